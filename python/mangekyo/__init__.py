@@ -1,0 +1,29 @@
+"""Mangekyo: a GPU benchmark that checks its results.
+
+Names load on first use, so that importing the package loads neither NumPy nor a driver.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mangekyo.errors import MangekyoError as MangekyoError
+    from mangekyo.results.document import Result as Result
+    from mangekyo.results.document import Run as Run
+
+_HOMES = {
+    "MangekyoError": "errors",
+    "Result": "results.document",
+    "Run": "results.document",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mangekyo' has no attribute {name!r}")
+    return getattr(import_module(f"mangekyo.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

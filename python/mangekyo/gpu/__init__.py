@@ -1,0 +1,1 @@
+"""Adapters, devices, kernels and frames: everything that touches a driver."""

@@ -1,0 +1,1 @@
+"""Turning options into cases, and cases into result rows."""

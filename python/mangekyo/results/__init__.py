@@ -1,0 +1,1 @@
+"""The run document, the store, comparison and importers. Nothing here loads a driver."""
