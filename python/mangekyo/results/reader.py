@@ -1,0 +1,101 @@
+"""Reading a run document from a file: all of it, or only the fields before its rows."""
+
+import json
+import os
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from mangekyo.errors import UsageError
+from mangekyo.results.document import SCHEMA, Run
+
+MAX_BYTES = 256 * 2**20
+
+_HEAD_BYTES = 4096
+_TAIL_BYTES = 64
+_ROWS_BEGIN = re.compile(rb',\s*"results"\s*:')
+# The last row's notes, that row, the rows and the run. Nothing inside a document closes this way.
+_DOCUMENT_ENDS = re.compile(rb"\]\s*\}\s*\]\s*\}\s*\Z")
+
+
+class NotARun(UsageError):
+    """A file that holds no run document, or a damaged one."""
+
+
+class Head(Struct, kw_only=True, gc=False):
+    """What names a run and places it in time."""
+
+    schema: int = SCHEMA
+    id: str
+    label: str | None = None
+    started: datetime
+    source: str = "mangekyo"
+    interrupted: bool = False
+
+    @classmethod
+    def of(cls, run: Run) -> "Head":
+        return msgspec.convert(run, cls, from_attributes=True)
+
+
+class _Version(Struct):
+    schema: int = SCHEMA
+
+
+_decode_head = msgspec.json.Decoder(Head).decode
+
+
+def read_run(path: Path) -> Run:
+    """The run in a file, which may have passed through a shell that writes UTF-16 or a BOM."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a run")
+        content = path.read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    try:
+        return _decode(content.decode(json.detect_encoding(content)), path)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise NotARun(f"{path} is damaged or is not a run: {error}") from None
+
+
+def _decode(text: str, path: Path) -> Run:
+    try:
+        run = msgspec.json.decode(text, type=Run)
+    except msgspec.ValidationError:
+        _require_known(msgspec.json.decode(text, type=_Version).schema, path)
+        raise
+    _require_known(run.schema, path)
+    if run.started.tzinfo is None:
+        run.started = run.started.replace(tzinfo=UTC)
+    return run
+
+
+def _require_known(schema: int, path: Path) -> None:
+    if schema > SCHEMA:
+        raise UsageError(
+            f"{path} comes from a newer version of Mangekyo (schema {schema}; this one reads "
+            f"{SCHEMA}): upgrade Mangekyo to read it"
+        )
+
+
+def read_head(path: str) -> Head:
+    """The head of the run in a file.
+
+    The rows are nearly all of a file and come last, so a file that begins and ends as a run does
+    is not read further. Any other is read whole, which names its fault.
+    """
+    try:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs as much as the read)
+            start = file.read(_HEAD_BYTES)
+            file.seek(-_TAIL_BYTES, os.SEEK_END)
+            end = file.read(_TAIL_BYTES)
+        if (rows := _ROWS_BEGIN.search(start)) and _DOCUMENT_ENDS.search(end):
+            head = _decode_head(start[: rows.start()] + b"}")
+            if head.schema <= SCHEMA and head.started.tzinfo:
+                return head
+    except (OSError, msgspec.DecodeError, UnicodeError, RecursionError):
+        pass
+    return Head.of(read_run(Path(path)))
