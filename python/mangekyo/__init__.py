@@ -7,6 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mangekyo.api.history import history as history
+    from mangekyo.api.history import load as load
+    from mangekyo.api.history import runs as runs
     from mangekyo.errors import MangekyoError as MangekyoError
     from mangekyo.results.document import Result as Result
     from mangekyo.results.document import Run as Run
@@ -15,6 +18,9 @@ _HOMES = {
     "MangekyoError": "errors",
     "Result": "results.document",
     "Run": "results.document",
+    "history": "api.history",
+    "load": "api.history",
+    "runs": "api.history",
 }
 __all__ = sorted(_HOMES)
 

@@ -2,9 +2,12 @@
 
 import secrets
 from datetime import UTC, datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, field
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SCHEMA = 1
 
@@ -200,4 +203,11 @@ class Run(Struct, kw_only=True):
     source_version: str | None = None
     interrupted: bool = False
     system: System
+    # Stays last, as `notes` does in a row: listing a store reads only the two ends of each file.
     results: list[Result] = []
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The results, one a line, with the columns of `mangekyo.history()`."""
+        from mangekyo.results.tidy import Tidy
+
+        return Tidy([self]).frame()

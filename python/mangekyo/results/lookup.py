@@ -45,7 +45,9 @@ class Lookup:
             raise self.unknown(name)
         if len(found) > 1:
             newest = found[0].head.id
-            _log.warning("%d runs have the label %r: using the newest, %s", len(found), name, newest)
+            _log.warning(
+                "%d runs have the label %r: using the newest, %s", len(found), name, newest
+            )
         return found[0].read()
 
     def find(self, name: str) -> list[Entry]:
@@ -74,7 +76,9 @@ class Lookup:
         ]
         if len(found) > 1:
             some = ", ".join(entry.head.id for entry in found[:_NAMED_IN_A_MESSAGE])
-            raise UsageError(f"{part!r} fits {len(found)} runs, such as {some}: type more of the id")
+            raise UsageError(
+                f"{part!r} fits {len(found)} runs, such as {some}: type more of the id"
+            )
         return found
 
     def unknown(self, name: str) -> UsageError:
