@@ -1,0 +1,92 @@
+"""From a file to its text, and from text to the XML or JSON that lies somewhere in it."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+from xml.etree.ElementTree import Element, ParseError
+
+import msgspec
+
+from mangekyo.errors import UsageError
+from mangekyo.results.reader import MAX_BYTES
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+
+T = TypeVar("T")
+
+
+class BadFile(UsageError):
+    """What is wrong with a file. The caller, which knows the file's name, adds it."""
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise BadFile(f"it is over the limit of {MAX_BYTES >> 20} MB unpacked")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        check_size(path.stat().st_size)
+        with path.open("rb") as file:
+            # A pipe has no size until it has been read.
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadFile(error.strerror or str(error)) from error
+    check_size(len(data))
+    return data
+
+
+def decode(data: bytes) -> str:
+    """The text, without colour codes. Empty for bytes that are no text."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
+    return _COLOUR_CODE.sub("", str(match or ""))
+
+
+def find_xml(text: str, tag: str) -> Element | None:
+    """The first element named `tag`, whatever text is around it."""
+    from defusedxml.ElementTree import fromstring
+
+    if "<!ENTITY" in text:
+        raise BadFile("it declares XML entities, which no supported tool writes")
+    start = re.search(rf"<{tag}(?:\s[^<>]*)?(?<!/)>", text)
+    if start is None:
+        return None
+    close = f"</{tag}>"
+    end = text.find(close, start.end())
+    if end < 0:
+        raise BadFile(f"it is cut off: {close} is missing")
+    if text.find(close, end + 1) >= 0:
+        raise BadFile(f"it holds more than one <{tag}> document: save each as its own file")
+    try:
+        return fromstring(text[start.start() : end + len(close)])
+    except ParseError as error:
+        raise BadFile(f"its XML is damaged: {error} from <{tag}>") from error
+
+
+def find_json(text: str, start: re.Pattern[str], kind: type[T]) -> T:
+    """The JSON value that begins where `start` first matches, whatever text is around it."""
+    match = start.search(text)
+    # The C++ tools print a figure that is not finite as a bare word, which JSON lacks.
+    body = re.sub(
+        r'(?<=":) *-?(?:nan(?:\(\w+\))?|inf)(?=\s*[,}])',
+        "NaN",
+        text[match.start() :] if match else text.lstrip(),
+    )
+    try:
+        value: Any = json.JSONDecoder().raw_decode(body)[0]
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise BadFile(f"a field is not as the tool writes it: {error}") from error
+    except ValueError as error:
+        raise BadFile(f"its JSON is cut off or damaged: {error}") from error
+    except RecursionError:
+        raise BadFile("its JSON is nested too deeply") from None
+
+
+def lines(text: str) -> list[str]:
+    """The lines, with single spaces, and without the marks of a quoted message."""
+    return [" ".join(line.split()).lstrip("> ") for line in text.splitlines()]
