@@ -7,17 +7,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mangekyo.api.compare import compare as compare
     from mangekyo.api.history import history as history
     from mangekyo.api.history import load as load
     from mangekyo.api.history import runs as runs
     from mangekyo.errors import MangekyoError as MangekyoError
+    from mangekyo.results.comparison import Comparison as Comparison
     from mangekyo.results.document import Result as Result
     from mangekyo.results.document import Run as Run
 
 _HOMES = {
+    "Comparison": "results.comparison",
     "MangekyoError": "errors",
     "Result": "results.document",
     "Run": "results.document",
+    "compare": "api.compare",
     "history": "api.history",
     "load": "api.history",
     "runs": "api.history",

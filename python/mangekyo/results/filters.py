@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from fnmatch import fnmatchcase
 from typing import TypedDict, Unpack
 
 from msgspec.structs import replace
@@ -32,7 +33,7 @@ class RowFilters(TypedDict, total=False):
 
 class Filters(RowFilters, total=False):
     label: str | None
-    """Part of the label."""
+    """The whole label, in which `*` stands for any text."""
     since: When
     """A date, a time, or a span back from now: `2027-01-04`, `2027-01-04T18:00`, `7d`."""
     until: When
@@ -48,7 +49,7 @@ class Filter:
         self._gpus = _names(given.get("gpu"))
         self._backends = _names(given.get("backend"))
         self._workloads = _names(given.get("workload"))
-        self._label = (given.get("label") or "").strip().casefold()
+        self._label = (given.get("label") or "").strip().casefold().replace("[", "[[]")
         self._since = _moment("since", given.get("since"), time.min)
         self._until = _moment("until", given.get("until"), time.max)
         if self._since and self._until and self._since > self._until:
@@ -58,7 +59,7 @@ class Filter:
 
     def takes_run(self, run: Head | Run) -> bool:
         return (
-            self._label in (run.label or "").casefold()
+            (not self._label or fnmatchcase((run.label or "").strip().casefold(), self._label))
             and (self._since is None or run.started >= self._since)
             and (self._until is None or run.started <= self._until)
         )

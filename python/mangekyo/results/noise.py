@@ -1,0 +1,110 @@
+"""How far a figure moves when nothing has changed, and the verdict that follows."""
+
+import math
+from statistics import NormalDist, fmean, stdev
+from typing import Literal, NamedTuple
+
+from mangekyo.results.comparison import Verdict
+from mangekyo.results.document import Result, Run
+from mangekyo.results.metrics import Metric
+
+FALSE_ALARMS = 0.05
+"""The chance that any interval of a comparison misses its true ratio."""
+
+Timing = Literal["compute", "render", "host"]
+
+
+class Floor(NamedTuple):
+    """The standard deviation of a figure from one process to the next, as a share of it."""
+
+    deviation: float
+    applies_to: str
+
+
+# tools/verdict_rates.py measures these; docs/compare.md has the method.
+_DISCRETE: dict[Timing, Floor] = {
+    "compute": Floor(0.003, "compute on a discrete GPU (measured on an H100)"),
+    "render": Floor(0.006, "drawing on a discrete GPU (measured on an H100)"),
+    "host": Floor(0.05, "host-timed figures"),
+}
+_SOFTWARE = Floor(0.12, "software drivers (measured on a busy machine)")
+_UNMEASURED = Floor(0.01, "other devices and other tools' figures (assumed)")
+_Z95 = NormalDist().inv_cdf(0.975)
+
+
+class Error(NamedTuple):
+    """The standard error of a figure, as a share of it."""
+
+    size: float
+    processes: int = 1
+    floor: Floor | None = None
+    """What stands in for the noise between processes, where repeats did not measure it."""
+
+    @property
+    def freedom(self) -> float:
+        return math.inf if self.floor else self.processes - 1
+
+
+def timing_of(row: Result, metric: Metric) -> Timing:
+    """What a figure's time is taken from, which decides how steady it is."""
+    timed = (row.timed or "compute") if metric.name == "score" else metric.name
+    if row.clock == "host" or timed in ("fps", "cpu", "round_trip"):
+        return "host"
+    return "compute" if timed == "compute" else "render"
+
+
+def floor_of(row: Result, run: Run, metric: Metric) -> Floor:
+    if row.device.kind == "software":
+        return _SOFTWARE
+    timing = timing_of(row, metric)
+    if timing == "host" or (row.device.kind == "discrete" and run.source == "mangekyo"):
+        return _DISCRETE[timing]
+    return _UNMEASURED
+
+
+def error_of(row: Result, run: Run, metric: Metric) -> Error:
+    floor = floor_of(row, run, metric)
+    # A row's error bars describe its score, and so the one time that the score comes from.
+    if metric.name not in ("score", row.timed) or not row.score:
+        return Error(floor.deviation, floor=floor)
+    # Repeats that agree exactly were rounded; they do not show that there is no noise.
+    if row.repeats and (between := _between_processes(row)):
+        return Error(between, row.repeats.n)
+    within = abs(row.ci95[1] - row.ci95[0]) / (2 * _Z95 * row.score) if row.ci95 else 0
+    return Error(math.hypot(within, floor.deviation), floor=floor)
+
+
+def _between_processes(row: Result) -> float:
+    if row.repeats is None or row.repeats.n < 2 or not row.score:
+        return 0
+    scores = row.repeats.scores
+    if len(scores) == row.repeats.n and min(scores) > 0:
+        return stdev(scores) / fmean(scores) / math.sqrt(len(scores))
+    return abs((row.repeats.standard_error or 0) / row.score)
+
+
+def interval(ratio: float, a: Error, b: Error, rows: int) -> tuple[float, float]:
+    """Welch's interval on the log of the ratio, widened for the number of rows (Bonferroni)."""
+    quantile = 1 - FALSE_ALARMS / (2 * rows)
+    size = math.hypot(a.size, b.size)
+    if a.floor and b.floor:
+        reach = NormalDist().inv_cdf(quantile)
+    else:
+        from scipy.special import stdtrit  # A quarter of a second, which only repeats need.
+
+        share = sum((error.size / size) ** 4 / error.freedom for error in (a, b))
+        reach = float(stdtrit(1 / max(share, 1e-9), quantile))
+    # Two repeats among many rows can reach further than a float does.
+    factor = math.exp(min(reach * size, 20))
+    return ratio / factor, ratio * factor
+
+
+def verdict(ratio: float, bounds: tuple[float, float], threshold: float) -> Verdict:
+    """A change is one that noise cannot explain and that is larger than `threshold` percent."""
+    low, high = bounds
+    least, most = 1 - threshold / 100, 1 + threshold / 100
+    if high < 1 and ratio < least:
+        return "slower"
+    if low > 1 and ratio > most:
+        return "faster"
+    return "same" if least <= low and high <= most else "unclear"
