@@ -20,6 +20,8 @@ WORKLOAD = "3dmark"
 
 _UNITS = {"": "score", "DRAW_CALLS_PER_SECOND": "draw calls/s", "FPS": "fps"}
 _NOT_MEASUREMENTS = re.compile("ForPass$|TargetFps|Throttled")
+_GRAPHICS_SCORE = re.compile(r"(\w+)GraphicsScore(?:Dx12|DX12|DX|Vulkan|VK)?(|P|E|X|R|LT)")
+_PRESETS = {"E": "Entry", "X": "Extreme", "R": "Ultra", "LT": "Light"}
 _APIS = {
     "vulkan": re.compile("Vulkan|VK"),
     "dx11": re.compile("Dx11|FireStrike|SkyDiver|CloudGate|IceStorm|3DMark11"),
@@ -67,11 +69,11 @@ def read(text: str, system_info: str = "") -> list[Run] | None:
     cards = find_xml(system_info, "GPUZ_Info")
     query = find_xml(system_info, "Direct_Query_Info")
     gpu = _device(settings.get("adapter_name"), cards)
-    prefix = "3DMark11" if info.get("application_name") == "3DMark 11" else ""
+    affixes = _affixes(root) if info.get("application_name") == "3DMark 11" else ("", "")
     rows = [
         row
         for figure in _figures(root)
-        if (row := _row(figure, prefix, settings.get("backend"), gpu)) is not None
+        if (row := _row(figure, affixes, settings.get("backend"), gpu)) is not None
     ]
     machine = None if query is None else build.system(query.findtext("OS"), query.findtext("CPU"))
     started = build.moment(info.get("benchmark_start_time"))
@@ -84,8 +86,26 @@ def api_of(name: str) -> str:
     return next((api for api, marks in _APIS.items() if marks.search(name)), build.UNKNOWN)
 
 
+def graphics_test(row: Result) -> str | None:
+    """The test whose graphics score the row is, under one title whatever the API.
+
+    Other scores depend on the CPU too, and custom settings make a score compare with nothing.
+    """
+    score = _GRAPHICS_SCORE.fullmatch(row.variant or "")
+    if score is None:
+        return None
+    test = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", score[1])
+    return f"{test} {_PRESETS.get(score[2], '')}".strip()
+
+
 def _pairs(root: Element, tag: str) -> dict[str, str]:
     return {pair.findtext("name", ""): pair.findtext("value", "") for pair in root.iter(tag)}
+
+
+def _affixes(root: Element) -> tuple[str, str]:
+    """3DMark 11's names lack the test and the preset, which leads the overall score: P50336."""
+    preset = root.findtext("results/result[name='3DMarkScore']/value", "")[:1]
+    return "3DMark11", preset if preset.isalpha() else "Custom"
 
 
 def _device(tested: str | None, gpuz: Element | None) -> DeviceInfo:
@@ -135,12 +155,13 @@ def _failure(result: Element) -> str | None:
     return f"3DMark status {status.get('code')}: {status.text or 'no reason given'}"
 
 
-def _row(figure: _Figure, prefix: str, api: str | None, gpu: DeviceInfo) -> Result | None:
-    name = prefix + figure.name
+def _row(
+    figure: _Figure, affixes: tuple[str, str], api: str | None, gpu: DeviceInfo
+) -> Result | None:
+    name = figure.name.join(affixes)
     value = Element("value", unit="fps") if figure.value is None else figure.value
     unit = value.get("unit", "")
     failure = _failure(figure.result)
-    # 3DMark 11 writes its preset before the score: P50336.
     score = None if failure else build.positive((value.text or "").strip().lstrip("EPX"))
     if _NOT_MEASUREMENTS.search(name) or (unit == "%" and not score and not failure):
         return None
