@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mangekyo.api.compare import compare as compare
+    from mangekyo.api.correlate import correlate as correlate
     from mangekyo.api.history import history as history
     from mangekyo.api.history import load as load
     from mangekyo.api.history import runs as runs
+    from mangekyo.api.importing import import_file as import_file
     from mangekyo.errors import MangekyoError as MangekyoError
     from mangekyo.results.comparison import Comparison as Comparison
     from mangekyo.results.document import Result as Result
@@ -22,7 +24,9 @@ _HOMES = {
     "Result": "results.document",
     "Run": "results.document",
     "compare": "api.compare",
+    "correlate": "api.correlate",
     "history": "api.history",
+    "import_file": "api.importing",
     "load": "api.history",
     "runs": "api.history",
 }
