@@ -28,7 +28,7 @@ struct Window {
 };
 
 struct OpenOptions {
-  uint32_t adapter;  // an index into the backend's list
+  uint32_t adapter;  // its place in the list, or the fact "index" where the backend gives one
   bool debug;        // turn on the API's validation, and keep its messages
   std::optional<Window> window;
 };

@@ -77,6 +77,12 @@ struct Pass {
 using Submission = std::vector<Pass>;
 using Frame = std::vector<Submission>;
 
+template <class Visit>
+void for_each_pass(const Frame& frame, Visit visit) {
+  for (const Submission& submission : frame)
+    for (const Pass& pass : submission) visit(pass);
+}
+
 struct Plan {
   std::vector<Program> programs;
   std::vector<Frame> frames;  // frame n runs frames[n % frames.size()]

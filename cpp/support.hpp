@@ -11,7 +11,8 @@
 
 namespace mangekyo {
 
-// Owns the handles of a C API: runs their releases in reverse order, also when a constructor throws.
+// Owns the handles of a C API: runs their releases in reverse order, also when a constructor
+// throws.
 class Cleanup {
  public:
   Cleanup() = default;
@@ -42,6 +43,13 @@ inline std::string pci_address(unsigned domain, unsigned bus, unsigned device, u
   char text[40];
   std::snprintf(text, sizeof text, "%04x:%02x:%02x.%x", domain, bus, device, function);
   return text;
+}
+
+// The index of a mask's lowest set bit, such as a linked GPU's node. 0 for an empty mask.
+inline int64_t lowest_bit(uint32_t mask) {
+  int64_t index = 0;
+  for (; mask && !(mask & 1); mask >>= 1) ++index;
+  return index;
 }
 
 // Nanoseconds from one reading of a counter to a later one, across a wrap of its valid bits.

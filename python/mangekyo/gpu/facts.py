@@ -9,6 +9,7 @@ Feature = Literal[
     "draw",  # render passes and windows
     "vertex_buffers",  # the vertex stage reads buffers
     "point_size",  # points wider than a pixel
+    "sample_counts",  # an exact count of the fragments drawn
     "textures",
     "timestamps",
     "threads",  # a pass is recorded on several threads
