@@ -154,6 +154,7 @@ void bind_device(py::module_& m) {
                 {std::move(programs), std::move(frames), target, flights, timestamps});
           },
           NoGil())
+      .def("address", &OpenDevice::address, NoGil())
       .def("release", &OpenDevice::release, NoGil())
       .def(
           "write",

@@ -97,6 +97,11 @@ void OpenDevice::read(Handle buffer, uint64_t offset, void* data, uint64_t size)
   mapped(buffer, offset, size, [&](std::byte* bytes) { std::memcpy(data, bytes, size); });
 }
 
+uint64_t OpenDevice::address(Handle buffer) {
+  Call call(*this);
+  return registry_.get<Buffer>(buffer)->shared_address();
+}
+
 void OpenDevice::read_target(Handle handle, void* rgba, uint64_t size) {
   Call call(*this);
   const auto target = registry_.get<Target>(handle);

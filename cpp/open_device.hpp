@@ -32,6 +32,7 @@ class OpenDevice {
   // Pinned and pageable buffers only: the others are reached by copies.
   void write(Handle buffer, uint64_t offset, const void* data, uint64_t size);
   void read(Handle buffer, uint64_t offset, void* data, uint64_t size);
+  uint64_t address(Handle buffer);
   void read_target(Handle target, void* rgba, uint64_t size);
 
   Timings run(Handle loop, const RunOptions& options);

@@ -71,6 +71,8 @@ struct Buffer : Described<BufferDesc> {
   // Called only on pinned and pageable buffers, and only while no frame is in flight.
   virtual std::byte* map() = 0;
   virtual void unmap() {}
+  // Where a vendor's library in this process finds the buffer. 0 in APIs that share none.
+  virtual uint64_t shared_address() const { return 0; }
 };
 
 struct Texture : Described<TextureDesc> {

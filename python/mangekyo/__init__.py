@@ -7,10 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mangekyo.api.bench import bench as bench
+    from mangekyo.api.bench import dry_run as dry_run
+    from mangekyo.api.devices import devices as devices
+    from mangekyo.api.devices import open_device as open_device
+    from mangekyo.api.devices import list_workloads as list_workloads
     from mangekyo.api.compare import compare as compare
     from mangekyo.api.correlate import correlate as correlate
+    from mangekyo.api.history import delete as delete
+    from mangekyo.api.history import export as export
     from mangekyo.api.history import history as history
     from mangekyo.api.history import load as load
+    from mangekyo.api.history import rank as rank
     from mangekyo.api.history import runs as runs
     from mangekyo.api.importing import import_file as import_file
     from mangekyo.errors import MangekyoError as MangekyoError
@@ -19,12 +27,20 @@ if TYPE_CHECKING:
     from mangekyo.results.document import Run as Run
 
 _HOMES = {
+    "bench": "api.bench",
+    "dry_run": "api.bench",
+    "devices": "api.devices",
+    "open_device": "api.devices",
+    "list_workloads": "api.devices",
     "Comparison": "results.comparison",
     "MangekyoError": "errors",
     "Result": "results.document",
     "Run": "results.document",
     "compare": "api.compare",
     "correlate": "api.correlate",
+    "delete": "api.history",
+    "export": "api.history",
+    "rank": "api.history",
     "history": "api.history",
     "import_file": "api.importing",
     "load": "api.history",

@@ -17,6 +17,8 @@ class StoreError(MangekyoError):
     """The folder of saved runs cannot be read or written."""
 
     exit_code = 2
+    run: object = None
+    """The run that could not be saved, if this came from a measurement."""
 
 
 class Unsupported(MangekyoError):
@@ -26,7 +28,19 @@ class Unsupported(MangekyoError):
 
 
 class TooLarge(Unsupported):
-    """The work does not fit the device, or would take too long on it. A smaller size may."""
+    """The work does not fit the device. A smaller size may."""
+
+
+class TooSlow(TooLarge):
+    """One frame would take too long on the device."""
+
+
+class WorkerLost(MangekyoError):
+    """The process that held a driver crashed, or was killed."""
+
+
+class WorkerHung(WorkerLost):
+    """The process that held a driver stopped making progress."""
 
 
 class DriverError(MangekyoError):

@@ -2,7 +2,11 @@
 
 import os
 import secrets
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
+
+from mangekyo.errors import UsageError
 
 
 def home() -> Path:
@@ -10,15 +14,26 @@ def home() -> Path:
     return Path(os.environ.get("MANGEKYO_HOME") or "~/.gpu_bench").expanduser()
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Write by rename, so that a reader or a crash never sees part of the file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("wb") as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def require_writable(path: Path) -> None:
+    """Refuses an output file before the work that would fill it."""
+    if path.is_dir():
+        raise UsageError(f"cannot write {path}: it is a folder")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None

@@ -13,6 +13,7 @@ API_TITLES = {
     "cuda": "CUDA",
     "opencl": "OpenCL",
 }
+DRAWING_APIS = ("vulkan", "dx12", "dx11", "opengl", "metal")
 
 
 def api_title(backend: str) -> str:

@@ -31,13 +31,14 @@ def compare(
     axis = None if by is None else choose("--by", by, AXES)
     if not 0 <= threshold < 100:
         raise UsageError(f"--threshold is a percentage from 0 to under 100, not {threshold:g}")
-    if len(runs) < (1 if axis else 2):
+    lookup, chosen = Lookup(), Filter(**filters)
+    loaded = [chosen.narrow(run) for name in runs for run in lookup.load_all(name)]
+    if len(loaded) < (1 if axis else 2):
         raise UsageError(
             "name two runs, as in `mangekyo compare latest~1 latest`, "
             "or one with --by, as in `mangekyo compare latest --by backend`"
         )
-    lookup, chosen = Lookup(), Filter(**filters)
-    pairing = Pairing([chosen.narrow(lookup.load(run)) for run in runs], figure, axis)
+    pairing = Pairing(loaded, figure, axis)
     if baseline is not None:
         pairing.put_first(baseline)
     return judge(pairing, threshold, allow_missing=allow_missing)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -108,6 +109,29 @@ class Buffer:
         values = np.empty(sum(map(len, ranges)), self.dtype)
         self.allocation.gpu.staging.read(ranges, values.reshape(-1).view(np.uint8))
         return values
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """An array of any length, as buffers that a kernel can bind."""
+
+    buffers: list[Buffer]
+
+    def __iter__(self) -> Iterator[tuple[int, Buffer]]:
+        """Each buffer, with the index of its first element."""
+        return zip(accumulate(map(len, self.buffers), initial=0), self.buffers, strict=False)
+
+    def read(self) -> NDArray[Any]:
+        return np.concatenate([buffer.read() for buffer in self.buffers])
+
+    def take(self, indices: NDArray[np.integer[Any]]) -> NDArray[Any]:
+        """The elements at these indices, which ascend."""
+        return np.concatenate(
+            [
+                buffer.take(indices[(start <= indices) & (indices < start + len(buffer))] - start)
+                for start, buffer in self
+            ]
+        )
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from mangekyo import _core
 from mangekyo.errors import DriverError, TooLarge, Unsupported, UsageError
 from mangekyo.gpu.adapters import to_adapter
-from mangekyo.gpu.buffer import Allocation, Buffer, Memory, Texture
+from mangekyo.gpu.buffer import Allocation, Buffer, Memory, Pieces, Texture
 from mangekyo.gpu.commands import Command, Pass
 from mangekyo.gpu.dialect import SHADERS, Defines, Module, Source, StageKind
 from mangekyo.gpu.facts import Adapter, Feature, Limits
@@ -194,11 +194,21 @@ class Device:
         step = count if count <= most else most // _SPAN_STEP * _SPAN_STEP
         return ((start, min(step, count - start)) for start in range(0, count, step))
 
-    def pieces(self, count: int, dtype: DTypeLike, name: str) -> list[tuple[int, Buffer]]:
-        """An array of any length as buffers that a kernel can bind, each with its first index."""
-        itemsize = np.dtype(dtype).itemsize
-        self.room.require(count * itemsize, self.memory)
-        return [(start, self.empty(n, dtype, name)) for start, n in self.spans(count, itemsize)]
+    def pieces(
+        self, count: int, dtype: DTypeLike, name: str = "buffer", seed: int | None = None
+    ) -> Pieces:
+        """An array of any length. With a seed it is filled as `random` fills one."""
+        element = np.dtype(dtype)
+        self.room.require(count * element.itemsize, self.memory)
+        scalars = element.itemsize // element.base.itemsize
+        return Pieces(
+            [
+                self.empty(n, dtype, name)
+                if seed is None
+                else self.random(n, dtype, seed=seed, first=start * scalars, name=name)
+                for start, n in self.spans(count, element.itemsize)
+            ]
+        )
 
     # Images
 

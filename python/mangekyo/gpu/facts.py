@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+Kind = Literal["discrete", "integrated", "virtual", "software", "unknown"]
 Feature = Literal[
     "compute",  # compute kernels
     "draw",  # render passes and windows
@@ -30,7 +31,7 @@ class Adapter(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     index: int
     """Its place in the backend's list."""
     name: str
-    kind: Literal["discrete", "integrated", "virtual", "software", "unknown"] = "unknown"
+    kind: Kind = "unknown"
     vendor_id: int | None = None
     device_id: int | None = None
     pci: str | None = None

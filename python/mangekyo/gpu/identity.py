@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mangekyo.gpu.facts import Adapter
+from mangekyo.gpu.facts import Adapter, Kind
 from mangekyo.names import API_TITLES
 
 NVIDIA, AMD, INTEL = 0x10DE, 0x1002, 0x8086
@@ -99,7 +99,7 @@ class Gpu(Struct, kw_only=True):
 
     index: int
     name: str
-    kind: str
+    kind: Kind
     pci: str | None
     uuid: str | None
     memory_bytes: int | None
@@ -151,7 +151,7 @@ def _rank(gpu: Gpu) -> tuple[object, ...]:
 
 
 def _gpu(adapters: list[Adapter]) -> Gpu:
-    kind = first_known(a.kind if a.kind != "unknown" else None for a in adapters) or "unknown"
+    kind = next((a.kind for a in adapters if a.kind != "unknown"), adapters[0].kind)
     return Gpu(
         index=0,
         name=_model(adapters[0].name),

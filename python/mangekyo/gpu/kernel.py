@@ -89,7 +89,7 @@ class Kernel:
             vertex=code.get("vertex", b""),
             fragment=code.get("fragment", b""),
             entry=ENTRY,
-            options=self._options,
+            options=self._gpu.language.options(self._options),
             slots=[kinds.get(s.parts.get("access", ""), _core.Slot.texture) for s in self._slots],
             constant_bytes=struct.calcsize(fields),
             group=self.group,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mangekyo.errors import TooLarge
+from mangekyo.errors import TooSlow
 from mangekyo.gpu.commands import Barrier, Command, Launch, Pass
 from mangekyo.gpu.frames import Frame, Frames
 
@@ -67,7 +67,7 @@ class Pacer:
         self._largest: dict[object, int] = {}
 
     def run(self, passes: Sequence[Pass], number: int = 0, patience: float = float("inf")) -> None:
-        """Raises TooLarge as soon as a pass is seen to need more than `patience` seconds."""
+        """Raises TooSlow as soon as a pass is seen to need more than `patience` seconds."""
         for each in passes:
             if each.clear is not None:
                 self._time(replace(each, commands=[]), number)
@@ -89,7 +89,7 @@ class Pacer:
             unit = min(seconds / step, self._unit_seconds.get(key, seconds))
             self._unit_seconds[key] = unit
             if known and seconds > _TELLING_SECONDS and unit * stretch.units > patience:
-                raise TooLarge(
+                raise TooSlow(
                     f"a frame would take about {unit * stretch.units:.0f} s on this device, "
                     f"and the limit is {patience:.0f} s"
                 )

@@ -8,6 +8,7 @@ import psutil
 from mangekyo.errors import TooLarge
 from mangekyo.gpu.buffer import Memory
 from mangekyo.gpu.facts import Adapter, Limits
+from mangekyo.quantities import bytes_text
 
 _HOST_SHARE = 0.75
 _DEVICE_SHARE = 0.97
@@ -29,10 +30,6 @@ def host_room() -> int:
     return int(_HOST_SHARE * min([psutil.virtual_memory().available, *_cgroup_limits()]))
 
 
-def _size(nbytes: int) -> str:
-    return f"{nbytes / 2**30:,.1f} GiB" if nbytes >= 2**30 else f"{nbytes / 2**20:,.0f} MiB"
-
-
 class Room:
     def __init__(self, adapter: Adapter, limits: Limits) -> None:
         self._unified = adapter.kind in ("software", "integrated")
@@ -43,17 +40,21 @@ class Room:
             self.total["device"] = int(_DEVICE_SHARE * video)
         self.used = dict.fromkeys(self.total, 0)
 
+    @property
+    def working_set(self) -> int:
+        return max(self.used.values())
+
     def _pools(self, memory: Memory) -> list[str]:
         if memory != "device":
             return ["host"]
-        return [pool for pool in self.total if pool == "device" or self._unified]
+        return [pool for pool in self.total if pool == "device" or self._unified] or ["host"]
 
     def require(self, nbytes: int, memory: Memory) -> None:
         for pool in self._pools(memory):
             if (needed := self.used[pool] + nbytes) > self.total[pool]:
                 raise TooLarge(
-                    f"needs {_size(needed)} of {pool} memory, "
-                    f"and the limit is {_size(self.total[pool])}"
+                    f"needs {bytes_text(needed)} of {pool} memory, "
+                    f"and the limit is {bytes_text(self.total[pool])}"
                 )
 
     def take(self, nbytes: int, memory: Memory) -> None:

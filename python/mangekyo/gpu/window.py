@@ -72,9 +72,11 @@ class Window:
         width, height = self._glfw.get_framebuffer_size(self._handle)
         return width, height
 
-    def attend(self, title: str, still_alive: Callable[[], None]) -> None:
-        """Handles events. Waits while the window is minimised, since its frames would cost less."""
+    def set_title(self, title: str) -> None:
         self._glfw.set_window_title(self._handle, title)
+
+    def attend(self, still_alive: Callable[[], None]) -> None:
+        """Handles events. Waits while the window is minimised, since its frames would cost less."""
         self._glfw.poll_events()
         while not self.closed and 0 in self.size():
             self._glfw.wait_events_timeout(0.2)

@@ -14,6 +14,7 @@ from mangekyo.results import store
 from mangekyo.results.document import Result, Run
 from mangekyo.results.lookup import Lookup, RunLike
 from mangekyo.results.reader import Head
+from mangekyo.results.store import Entry
 
 Names = str | Sequence[str] | None
 When = str | date | None
@@ -79,10 +80,19 @@ class Filter:
         """The run with only the chosen rows."""
         return replace(run, results=[row for row in run.results if self.takes_row(row)])
 
+    def entries(self, stored: Iterable[Entry]) -> Iterator[Entry]:
+        """Those with a chosen row. Rows are read only if a filter is about them."""
+        for entry in stored:
+            if self.takes_run(entry.head) and (not self.needs_rows or self._has_row(entry)):
+                yield entry
+
+    def _has_row(self, entry: Entry) -> bool:
+        return any(self.takes_row(row) for run in store.read_each([entry]) for row in run.results)
+
     def runs(self, names: Iterable[RunLike] = ()) -> Iterator[Run]:
         """The named runs, or else the history from the newest, each with only its chosen rows."""
         lookup = Lookup()
-        named = [lookup.load(name) for name in names]
+        named = [run for name in names for run in lookup.load_all(name)]
         for run in named or store.read_each(e for e in lookup.entries if self.takes_run(e.head)):
             narrowed = self.narrow(run)
             if self.takes_run(run) and (narrowed.results or not self.needs_rows):

@@ -9,7 +9,7 @@ from pathlib import Path
 from mangekyo.errors import UsageError
 from mangekyo.results import store
 from mangekyo.results.document import Run
-from mangekyo.results.reader import read_run
+from mangekyo.results.reader import NotARun, read_run, read_runs
 from mangekyo.results.store import Entry
 
 RunLike = Run | str | os.PathLike[str]
@@ -27,28 +27,30 @@ class Lookup:
         return store.entries()
 
     def load(self, name: RunLike) -> Run:
-        """The one run that `name` means. Of several with a label, that is the newest."""
+        """The one run that `name` means."""
+        found = self.load_all(name)
+        if len(found) > 1:
+            raise UsageError(f"{name} holds {len(found)} runs: `mangekyo import` it, and name one")
+        return found[0]
+
+    def load_all(self, name: RunLike) -> list[Run]:
+        """The run that `name` means, or every run in a file. A label means its newest run."""
         if isinstance(name, Run):
-            return name
-        if not isinstance(name, str):
-            return read_run(Path(name))
-        # isfile, unlike Path.is_file, answers False for a label too long to be a file's name.
-        is_file = os.path.isfile(name)  # noqa: PTH113
-        if is_file and name.casefold().endswith(".json"):
-            return read_run(Path(name))
+            return [name]
+        # Unlike Path.exists, this answers False for a label too long to be a file's name.
+        exists = os.path.exists(name)  # noqa: PTH110
+        if not isinstance(name, str) or (exists and Path(name).suffix and Path(name).is_file()):
+            return _read_file(Path(name))
         if (saved := store.path_of(name)) and saved.is_file():
-            return read_run(saved)
+            return [read_run(saved)]
         found = self.find(name)
         if not found:
-            if os.path.exists(name):  # noqa: PTH110
-                return read_run(Path(name))
+            if exists:
+                return _read_file(Path(name))
             raise self.unknown(name)
         if len(found) > 1:
-            newest = found[0].head.id
-            _log.warning(
-                "%d runs have the label %r: using the newest, %s", len(found), name, newest
-            )
-        return found[0].read()
+            _log.warning("%d runs have the label %r: using the newest", len(found), name)
+        return [found[0].read()]
 
     def find(self, name: str) -> list[Entry]:
         """The stored runs that `name` means, newest first. Only a label can mean several."""
@@ -91,3 +93,15 @@ class Lookup:
             f"no run or file {name!r}: give an id or a label from `mangekyo results list`, "
             "`latest`, or a file"
         )
+
+
+def _read_file(path: Path) -> list[Run]:
+    try:
+        runs = read_runs(path)
+    except NotARun:
+        from mangekyo.results.importers import read_file
+
+        return read_file(path)
+    if not runs:
+        raise UsageError(f"{path} holds no runs")
+    return runs

@@ -5,6 +5,7 @@ import os
 import re
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -16,13 +17,14 @@ MAX_BYTES = 256 * 2**20
 
 _HEAD_BYTES = 4096
 _TAIL_BYTES = 64
+_OPENS_AS_A_RUN = re.compile(r'[\s[]*\{\s*"schema"\s*:\s*\d+\s*,\s*"id"')
 _ROWS_BEGIN = re.compile(rb',\s*"results"\s*:')
 # The last row's notes, that row, the rows and the run. Nothing inside a document closes this way.
 _DOCUMENT_ENDS = re.compile(rb"\]\s*\}\s*\]\s*\}\s*\Z")
 
 
 class NotARun(UsageError):
-    """A file that holds no run document, or a damaged one."""
+    """A file that does not even begin as a run does. It may be another tool's."""
 
 
 class Head(Struct, kw_only=True, gc=False):
@@ -48,29 +50,48 @@ _decode_head = msgspec.json.Decoder(Head).decode
 
 
 def read_run(path: Path) -> Run:
-    """The run in a file, which may have passed through a shell that writes UTF-16 or a BOM."""
+    return _read(path, Run)
+
+
+def read_runs(path: Path) -> list[Run]:
+    """The runs in a file that holds one, or a list of them as `results export` writes."""
+    found = _read(path, Run | list[Run])
+    return found if isinstance(found, list) else [found]
+
+
+def _read(path: Path, kind: Any) -> Any:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a run")
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > MAX_BYTES
+            content = b"" if too_large else file.read(MAX_BYTES + 1)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    if too_large or len(content) > MAX_BYTES:
+        raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a run")
+    text = ""
     try:
-        return _decode(content.decode(json.detect_encoding(content)), path)
+        # `bench --json > run.json` leaves a BOM or UTF-16 in PowerShell.
+        text = content.decode(json.detect_encoding(content))
+        return _decode(text, kind, path)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        if _OPENS_AS_A_RUN.match(text):
+            raise UsageError(f"{path} is damaged: {error}") from None
         raise NotARun(f"{path} is damaged or is not a run: {error}") from None
 
 
-def _decode(text: str, path: Path) -> Run:
+def _decode(text: str, kind: Any, path: Path) -> Any:
     try:
-        run = msgspec.json.decode(text, type=Run)
+        found = msgspec.json.decode(text, type=kind)
     except msgspec.ValidationError:
-        _require_known(msgspec.json.decode(text, type=_Version).schema, path)
+        versions = msgspec.json.decode(text, type=_Version | list[_Version])
+        for version in versions if isinstance(versions, list) else [versions]:
+            _require_known(version.schema, path)
         raise
-    _require_known(run.schema, path)
-    if run.started.tzinfo is None:
-        run.started = run.started.replace(tzinfo=UTC)
-    return run
+    for run in found if isinstance(found, list) else [found]:
+        _require_known(run.schema, path)
+        if run.started.tzinfo is None:
+            run.started = run.started.replace(tzinfo=UTC)
+    return found
 
 
 def _require_known(schema: int, path: Path) -> None:

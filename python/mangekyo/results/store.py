@@ -13,6 +13,7 @@ from mangekyo.errors import StoreError, UsageError
 from mangekyo.home import home, write_whole
 from mangekyo.results.document import Run
 from mangekyo.results.reader import Head, read_head, read_run
+from mangekyo.text import printable
 
 CHECKED_WHOLE = 200
 """A store of up to this many runs is read whole when listed, which finds damage anywhere."""
@@ -73,6 +74,8 @@ def entries() -> list[Entry]:
             found[head.id] = Entry(head, [file, *entry.files])
         else:
             entry.files.append(file)
+    for run in _other_tools_runs():
+        found.setdefault(run.id, Entry(Head.of(run), [], run))
     return sorted(found.values(), key=lambda e: (e.head.started, e.head.id), reverse=True)
 
 
@@ -93,6 +96,16 @@ def remove(entry: Entry) -> None:
             raise StoreError(f"cannot delete {file}: {error.strerror}") from error
 
 
+def _other_tools_runs() -> list[Run]:
+    from mangekyo.results.importers.gpu_benchmark import home_runs
+
+    try:
+        return home_runs()
+    except UsageError as error:
+        _skip(error)
+        return []
+
+
 def _files() -> list[str]:
     try:
         with os.scandir(folder()) as listing:
@@ -100,7 +113,7 @@ def _files() -> list[str]:
             return sorted(
                 item.path
                 for item in listing
-                if item.name.endswith(".json") and not item.name.startswith(".")
+                if item.name.endswith(".json") and not item.name.startswith(".") and item.is_file()
             )
     except FileNotFoundError:
         return []
@@ -109,4 +122,4 @@ def _files() -> list[str]:
 
 
 def _skip(error: UsageError) -> None:
-    _log.warning("Skipped: %s", error)
+    _log.warning("Skipped: %s", printable(str(error)))

@@ -1,7 +1,7 @@
 """Short names for runs and tests."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from mangekyo.names import api_title
 from mangekyo.results.document import Result, Run, Scalar
@@ -19,24 +19,17 @@ def param_text(name: str, value: Scalar) -> str:
 
 def run_titles(runs: Sequence[Run]) -> list[str]:
     """For each run the first of its label, its GPU and its id that no other run has."""
-    labels = [run.label for run in runs]
-    gpus = [" + ".join(gpu_titles(run)) for run in runs]
-    ids = [run.id for run in runs]
-    titles = [
-        next((name for name, uses in options if name and uses == 1), run.id)
-        for run, options in zip(
-            runs, zip(*map(_with_uses, (labels, gpus, ids)), strict=True), strict=True
-        )
-    ]
+    labels = _if_unique([run.label for run in runs])
+    gpus = _if_unique([" + ".join(gpu_titles(run)) for run in runs])
+    ids = _if_unique([run.id for run in runs])
     return [
-        f"{title}" if uses == 1 else f"{title} ({place})"
-        for place, (title, uses) in enumerate(_with_uses(titles), start=1)
+        labels[at] or gpus[at] or ids[at] or f"{run.id} ({at + 1})" for at, run in enumerate(runs)
     ]
 
 
-def _with_uses(names: Sequence[str | None]) -> list[tuple[str | None, int]]:
+def _if_unique(names: Sequence[str | None]) -> list[str | None]:
     uses = Counter(names)
-    return [(name, uses[name]) for name in names]
+    return [name if uses[name] == 1 else None for name in names]
 
 
 def gpu_titles(run: Run) -> list[str]:
@@ -71,7 +64,7 @@ def test_titles(
     facts = [{k: v for k, v in row_facts(row).items() if shown(k)} for row in rows]
     titles = [test_name(row) if shown("variant") else row.workload for row in rows]
     names = dict.fromkeys(name for known in facts for name in known)
-    several_apis = len({row.backend for row in rows}) > 1
+    several_apis = len({known.get("backend") for known in facts}) > 1
     for name in sorted(names, key=lambda name: not name.startswith("params.")):
         seen = defaultdict(set)
         for title, known in zip(titles, facts, strict=True):
@@ -83,3 +76,7 @@ def test_titles(
             for title, known in zip(titles, facts, strict=True)
         ]
     return titles
+
+
+def params_text(params: Mapping[str, Scalar]) -> str:
+    return " ".join(param_text(name, value) for name, value in params.items())

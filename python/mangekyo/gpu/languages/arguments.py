@@ -43,7 +43,10 @@ class ArgumentLanguage(Language):
         """The entry point around `body`, with all of the context in scope. Adds no line before it."""
 
     def params(self, stage: Stage) -> str:
-        return f"typedef struct {members(stage)} mk_Params;"
+        # Hidden arguments may point to a struct that the file defines further down.
+        structs = [item.name for item in stage.items if item.kind == "struct"]
+        ahead = "".join(f" typedef struct {name} {name};" for name in structs)
+        return f"typedef struct {members(stage)} mk_Params;{ahead}"
 
     def define(self, name: str, value: str, stage: Stage) -> str:
         return super().define(name, self._calls(value, stage), stage)
@@ -53,7 +56,7 @@ class ArgumentLanguage(Language):
             case "buffer" | "texture" | "shared" | "varying":
                 return ""
             case "struct":
-                return f"typedef struct {item.name} {item.parts['body']} {item.name};"
+                return item.text
             case "FUNC":
                 return self._function(item, stage)
             case "kernel" | "vertex" | "fragment":

@@ -43,14 +43,16 @@ class Translation:
             known = 1 <= line <= len(self.origins)
             return f"{found[1] or ''}{self.origins[line - 1]}" if known else found[0]
 
-        return _LOCATION.sub(replace, log).strip("\0\n ")
+        lines = [line for line in log.strip("\0").splitlines() if line.strip()]
+        errors = [line for line in lines if "warning" not in line.lower()]
+        return _LOCATION.sub(replace, "\n".join(errors or lines))
 
 
 class Language(ABC):
     """A rewrite of a declaration keeps its body's lines in place, so that errors can be located."""
 
-    prelude: ClassVar[str]
-    """A file in shaders/prelude."""
+    preludes: ClassVar[tuple[str, ...]]
+    """Files in shaders/prelude."""
 
     def __init__(self, adapter: Adapter, limits: Limits) -> None:
         self.adapter = adapter
@@ -76,7 +78,7 @@ class Language(ABC):
         yield self.header(stage), generated
         for name, value in (defines | dict(stage.defines)).items():
             yield self.define(name, str(value), stage), generated
-        for name in (self.prelude, "common.h"):
+        for name in (*self.preludes, "common.h"):
             text = (SHADERS / "prelude" / name).read_text(encoding="utf-8")
             yield text, tuple(Origin(name, line + 1) for line in range(text.count("\n") + 1))
         yield self.params(stage), generated
@@ -97,6 +99,10 @@ class Language(ABC):
     @abstractmethod
     def declare(self, item: Item, stage: Stage) -> str:
         """One item of the stage in this language. The entry comes last."""
+
+    def options(self, given: str) -> str:
+        """The options for a compiler inside the driver."""
+        return given
 
     def build(self, source: str, stage: Stage | None, options: str) -> bytes:
         """What the backend takes as code. Raises CompileError with the compiler's log.

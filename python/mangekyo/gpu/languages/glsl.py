@@ -16,7 +16,7 @@ from mangekyo.gpu.languages.base import Language, constant_fields, members
 
 
 class Glsl(Language):
-    prelude = "glsl.h"
+    preludes = ("glsl.h",)
     version: ClassVar[str]
 
     def header(self, stage: Stage) -> str:
@@ -32,11 +32,13 @@ class Glsl(Language):
             case "buffer":
                 access = "restrict readonly" if item.parts["access"] == "ro" else "restrict"
                 layout = f"layout(std430, binding = {stage.slots.index(item)})"
-                return f"{layout} {access} buffer mk_{name} {{ {type_} {name}[]; }};"
+                return f"{layout} {access} buffer mk_buffer_{name} {{ {type_} {name}[]; }};"
             case "texture":
                 return f"layout(binding = {stage.slots.index(item)}) uniform sampler2D {name};"
             case "varying":
-                return ""
+                way = "out" if stage.kind == "vertex" else "in"
+                place = stage.varyings.index(item)
+                return f"layout(location = {place}) {item.parts['flat']}{way} {type_} {name};"
             case "FUNC":
                 return item.text.removeprefix("FUNC")
             case "kernel" | "vertex" | "fragment":
@@ -50,11 +52,7 @@ class Glsl(Language):
         if stage.kind == "kernel":
             x, y, z = stage.group
             return f"layout(local_size_x = {x}, local_size_y = {y}, local_size_z = {z}) in;"
-        way = "out" if stage.kind == "vertex" else "in"
-        return " ".join(
-            f"layout(location = {at}) {v.parts['flat']}{way} {v.parts['type']} {v.name};"
-            for at, v in enumerate(stage.varyings)
-        )
+        return ""
 
 
 class OpenGlGlsl(Glsl):

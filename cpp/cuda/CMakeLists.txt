@@ -1,0 +1,3 @@
+if(NOT APPLE)
+  add_backend()
+endif()

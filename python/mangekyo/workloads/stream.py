@@ -1,0 +1,83 @@
+"""Memory bandwidth, as a particle system uses it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mangekyo.gpu.commands import Command, Pass
+from mangekyo.gpu.device import Device
+from mangekyo.gpu.random import random_at, random_bits
+from mangekyo.workloads.base import GB_PER_S, Plan, Probe, Setup, Size, Workload
+from mangekyo.workloads.checks import Indices, close, equal, roundoff, sample
+from mangekyo.workloads.points import DRAWN_WHOLE, Floats, Points, parse_particles
+
+PARTICLE = np.dtype([("position", "f4", 3), ("spare", "f4"), ("velocity", "f4", 3), ("steps", "u4")])
+DT = 2**-9
+
+
+class Stream(Workload):
+    """An Euler step of 32-byte particles, drawn as points."""
+
+    suite = "core"
+    unit = GB_PER_S
+    size_option = "particles"
+    ladder = (2**24, 2**22, 2**20)
+    draws = "optional"
+
+    def parse_size(self, text: str, variant: str | None, precision: str | None) -> list[Size]:
+        return [(parse_particles(text),)]
+
+    def plan(self, gpu: Device, setup: Setup) -> Plan:
+        count = setup.count
+        particles = gpu.pieces(count, PARTICLE, "particles")
+        defines = {"THREADS": min(256, gpu.limits.max_group_threads)}
+        start, move = (gpu.kernel("stream", entry, defines) for entry in ("start", "move"))
+        points = Points(gpu, "stream", count, light=110) if setup.draws else None
+        gpu.run(
+            start.dispatch(len(part), particles=part, count=len(part), first=first % 2**32)
+            for first, part in particles
+        )
+        frame: list[Command | Pass] = [
+            move.dispatch(len(part), particles=part, count=len(part), dt=DT)
+            for _, part in particles
+        ]
+        if points:
+            frame.append(points.render([points.draw(len(p), at, drawn=p) for at, p in particles]))
+
+        def check(probe: Probe) -> None:
+            at = sample(count)
+            before = particles.take(at)
+            probe.step()
+            after = particles.take(at)
+            _check_motion(at, before, after, probe.frames)
+            if points and count <= DRAWN_WHOLE:
+                points.check(probe.draw(), np.arange(count), *_on_screen(particles.read()))
+            elif points:
+                points.check(probe.draw(), at, *_on_screen(after))
+
+        work = 2 * PARTICLE.itemsize * count
+        return Plan(frame, work, check, bound="memory", flops=6 * count, traffic=work)
+
+
+def _check_motion(at: Indices, before: NDArray[Any], after: NDArray[Any], frames: int) -> None:
+    units = np.stack([random_at(at, seed) - 1 for seed in range(7)], axis=1)
+    velocity = units[:, 4:] + np.float32([0.25, -0.5, -0.5])
+    equal("steps counted", after["steps"] - random_bits(at, 7), frames % 2**32)
+    equal("velocity", after["velocity"], velocity)
+    equal("the spare lane", after["spare"], 2 * units[:, 3] - 1)
+    for origin, steps in ((before["position"], 1), (2 * units[:, :3] - 1, frames)):
+        expected = origin + velocity.astype(np.float64) * (DT * steps)
+        expected -= 2 * np.round((expected - after["position"]) / 2)  # the same place in the box
+        close("position", after["position"], expected, steps * roundoff())
+    close("position within the box", after["position"], 0, 1)
+
+
+def _on_screen(particles: NDArray[Any]) -> tuple[Floats, Floats, Floats]:
+    along, around, out = (np.pi * particles["position"][:, axis] for axis in range(3))
+    heat = particles["velocity"][:, 0] - np.float32(0.25)
+    twist = 3 * along + np.pi / 4 * np.floor(8 * heat)
+    fuzz = 0.012 + 0.11 * (out / np.pi * particles["spare"]) ** 2
+    x = 0.50 * (np.sin(along) + 2 * np.sin(2 * along)) + 0.15 * np.cos(twist)
+    y = 0.28 * (np.cos(along) - 2 * np.cos(2 * along)) + 0.13 * np.sin(twist) + 0.12
+    return x + fuzz * np.cos(around), y + fuzz * np.sin(around), heat
