@@ -28,3 +28,6 @@ foreach(reference IN LISTS references)
 endforeach()
 
 install(DIRECTORY shaders DESTINATION mangekyo COMPONENT shaders)
+if(SKBUILD)
+  include(cmake/bundle.cmake)
+endif()

@@ -122,16 +122,26 @@ def _notes(rows: Sequence[Result], has_times: bool) -> Iterator[RenderableType]:
         for remark in remarks(row):
             about[remark].append(row)
     for remark, those in about.items():
-        names = dict.fromkeys(test_name(row) for row in those)
-        apis = dict.fromkeys(api_title(row.backend) for row in those)
-        every_api = len(apis) == len({row.backend for row in scored if test_name(row) in names})
-        who = ", ".join(names) + ("" if every_api else f" on {', '.join(apis)}")
-        yield text(f"{'All rows' if len(those) == len(scored) > 1 else who}: {remark}.", "yellow")
+        yield text(f"{_which(those, scored)}: {remark}.", "yellow")
     if scored:
         legend = ["Every score is verified."] * all(row.verified for row in scored)
         legend += ["Times are ms a frame."] * has_times
         legend += ["Limit: of the hardware's peak."] * any(row.limit for row in rows)
         yield text(" ".join(legend), "dim")
+
+
+def _which(some: Sequence[Result], among: Sequence[Result]) -> str:
+    """Names rows as briefly as is exact."""
+    if len(some) == len(among) > 1:
+        return "All rows"
+    tests: dict[str, list[str]] = defaultdict(list)
+    for name in dict.fromkeys(map(test_name, some)):
+        these, every = (
+            dict.fromkeys(api_title(row.backend) for row in rows if test_name(row) == name)
+            for rows in (some, among)
+        )
+        tests["" if these == every else f" on {', '.join(these)}"].append(name)
+    return "; ".join(", ".join(names) + apis for apis, names in tests.items())
 
 
 def cases_table(cases: Sequence[Result], seconds: float) -> Group:

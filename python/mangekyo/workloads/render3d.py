@@ -12,8 +12,8 @@ from mangekyo.workloads.points import BACKGROUND, parse_particles
 
 BILLBOARD = np.dtype([("position", "f4", 3), ("colour", "u4")])
 
-_FOCUS = 4.0
-_HALF_WIDTH = 0.00625  # 3 pixels across, at the planet's centre in 1280x720
+_FOCUS = 3.5
+_HALF_WIDTH = 0.00714  # 3 pixels across, at the planet's centre in 1280x720
 _CAMERA = np.float32([[0.96, -0.28, 0], [0.28, 0.96, 0], [0, 0, 1]]) @ np.float32(
     [[1, 0, 0], [0, 0.936, 0.352], [0, -0.352, 0.936]]
 )

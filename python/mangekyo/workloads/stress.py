@@ -35,7 +35,7 @@ class Stress(Workload):
 
     def plan(self, gpu: Device, setup: Setup) -> Plan:
         iterations, (width, height) = setup.count, gpu.resolution
-        pitch = float(np.float32(max(2.3 / height, 3.2 / width)))
+        pitch = float(np.float32(max(2.15 / height, 3.0 / width)))
         drawing = min(iterations, _DRAWING)
         blocks, rest = divmod(iterations - drawing, _BLOCK)
         draw = gpu.shader("stress").draw(
