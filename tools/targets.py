@@ -37,7 +37,11 @@ def run(*arguments: str) -> tuple[str, float, int]:
                 break
             except psutil.TimeoutExpired:
                 family = [process, *process.children(recursive=True)]
-                held = [each.as_dict(["memory_info"])["memory_info"] for each in family if each.is_running()]
+                held = [
+                    each.as_dict(["memory_info"])["memory_info"]
+                    for each in family
+                    if each.is_running()
+                ]
                 memory = max(memory, sum(each.rss for each in held if each))
         seconds = time.perf_counter() - began
         output.seek(0)
@@ -66,7 +70,9 @@ def show(what: str, value: float, *, least: float | None = None, most: float | N
 def quickest(*arguments: str) -> float:
     def once() -> float:
         began = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "mangekyo", *arguments], capture_output=True, check=True)
+        subprocess.run(
+            [sys.executable, "-m", "mangekyo", *arguments], capture_output=True, check=True
+        )
         return time.perf_counter() - began
 
     return min(once() for _ in range(3))
@@ -88,11 +94,17 @@ def main() -> None:
         least = 131_000 if (test, backend) == ("synthpeak fp16", "cuda") else SCORES.get(test)
         show(f"{test} on {backend}, {unit}", sorted(each)[2], least=least)
         steady = not test.startswith(("stress", "render3d"))
-        show("  span of five runs, %", 100 * (max(each) / min(each) - 1), most=0.2 if steady else None)
+        show(
+            "  span of five runs, %",
+            100 * (max(each) / min(each) - 1),
+            most=0.2 if steady else None,
+        )
 
     for row in bench("--workload", "nbody", "--bodies", "16k")[0]:
         show(f"nbody 16k on {row['backend']}, GFLOP/s", row["score"], least=35_000)
-    for row in bench("--workload", "stream", "--particles", "64k", "--headless", "--time", "0.5")[0]:
+    for row in bench("--workload", "stream", "--particles", "64k", "--headless", "--time", "0.5")[
+        0
+    ]:
         least = 45_000 if row["backend"] == "vulkan" else None
         show(f"stream 64k headless on {row['backend']}, frames/s", row["fps"], least=least)
 

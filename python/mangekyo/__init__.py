@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mangekyo.api.bench import bench as bench
     from mangekyo.api.bench import dry_run as dry_run
-    from mangekyo.api.devices import devices as devices
-    from mangekyo.api.devices import open_device as open_device
-    from mangekyo.api.devices import list_workloads as list_workloads
     from mangekyo.api.compare import compare as compare
     from mangekyo.api.correlate import correlate as correlate
+    from mangekyo.api.devices import devices as devices
+    from mangekyo.api.devices import list_workloads as list_workloads
+    from mangekyo.api.devices import open_device as open_device
     from mangekyo.api.history import delete as delete
     from mangekyo.api.history import export as export
     from mangekyo.api.history import history as history

@@ -2,11 +2,11 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from stages import every_stage
 
 from mangekyo.errors import Unsupported
 from mangekyo.gpu.facts import Adapter
 from mangekyo.gpu.languages import language_for, nvrtc
+from stages import every_stage
 
 
 def adapter(architecture="sm_90", driver="13.0"):

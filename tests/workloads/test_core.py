@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 from PIL import Image
+
 from running import assert_caught, assert_verified, outcome_of
 
 PRECISIONS = ["fp32", "fp16", "fp64", "int32"]
@@ -64,7 +65,11 @@ GUARD = "if (GLOBAL_X >= params.count) return;\n  "
 @pytest.mark.parametrize(
     ("case", "old", "new"),
     [
-        (STREAM, GUARD + "Particle p = particles", f"if (GLOBAL_X % 100u == 7u) return; {GUARD}Particle p = particles"),
+        (
+            STREAM,
+            GUARD + "Particle p = particles",
+            f"if (GLOBAL_X % 100u == 7u) return; {GUARD}Particle p = particles",
+        ),
         (STREAM, "p.velocity.w += 1u;", "p.velocity.w += FRAME == 3u ? 0u : 1u;"),
         (STREAM, "as_float(velocity) * params.dt", "as_float(velocity) * params.dt * 0.99f"),
         (STREAM, "as_float(velocity) * params.dt", "as_float(0x7FC00000u | velocity)"),
@@ -73,7 +78,11 @@ GUARD = "if (GLOBAL_X >= params.count) return;\n  "
         (NBODY, "pull * params.dt", "pull * (i % 100u == 7u ? 0.0f : params.dt)"),
         (NBODY, "0.25f * p.x + 0.56f * p.y", "0.25f * p.x - 0.56f * p.y"),
         (STRESS, "left != 0u", "left > 2u"),
-        (STRESS, "block = params.blocks;", "block = uint(PIXEL.x) % 100u == 7u ? 0u : params.blocks;"),
+        (
+            STRESS,
+            "block = params.blocks;",
+            "block = uint(PIXEL.x) % 100u == 7u ? 0u : params.blocks;",
+        ),
         (RENDER, "billboards[INSTANCE]", "billboards[INSTANCE % 100u == 7u ? 0u : INSTANCE]"),
         (RENDER, "(distance_away - 3.0f) * 1.5f", "0.5f * distance_away"),
         *[
@@ -81,7 +90,10 @@ GUARD = "if (GLOBAL_X >= params.count) return;\n  "
             for each in PRECISIONS
             for old, new in [
                 ("leg != 0u", "leg != (GLOBAL_X % 100u == 7u ? 1u : 0u)"),
-                ("STEP64 STEP32 STEP32", "STEP64 STEP32 STEP16 STEP4 STEP4 STEP4 STEP1 STEP1 STEP1"),
+                (
+                    "STEP64 STEP32 STEP32",
+                    "STEP64 STEP32 STEP16 STEP4 STEP4 STEP4 STEP1 STEP1 STEP1",
+                ),
             ]
         ],
         (("synthpeak", {"size": 2000}), GUARD, f"if (FRAME > 1u) return; {GUARD}"),

@@ -51,7 +51,9 @@ class Headers:
             self.methods[plain(owner), selectors.get(key, "")] = [*map(plain, [result, *types])]
 
     def enum_value(self, enum: str, name: str) -> int | None:
-        body = re.search(rf"_MTL_\w+\(NS::U?Integer, {enum[3:]}\) \{{(.*?)\}}", self.text, re.DOTALL)
+        body = re.search(
+            rf"_MTL_\w+\(NS::U?Integer, {enum[3:]}\) \{{(.*?)\}}", self.text, re.DOTALL
+        )
         # Apple's enumerators repeat the enum's name, some without its plural.
         prefix = rf"(?:{enum[3:]}?|{enum[3:].removesuffix('Options')})"
         entry = rf"\b{prefix}{name.lstrip('_')} = (\d+)(?: << (\d+))?,"

@@ -50,7 +50,9 @@ class DryRun(NamedTuple):
 def _planned(options: Options) -> "Iterator[tuple[Survey, Inventory, list[Case]]]":
     parse.check_options(options)
     gpu = "all" if options.get("run_all") else options.get("gpu")
-    choice = parse.choice_of(gpu, options.get("backend"), options.get("driver"), bool(options.get("warp")))
+    choice = parse.choice_of(
+        gpu, options.get("backend"), options.get("driver"), bool(options.get("warp"))
+    )
     # Workers start up while the rest of the options are read, which needs NumPy.
     with Survey() as survey:
         from mangekyo.measure.cases import tests_like, tests_of
@@ -160,7 +162,7 @@ class _Saver:
                 raise
 
     def save_if_cheap(self) -> None:
-        """A run of thousands of rows is saved less often, so that saving stays a small part of it."""
+        """A run of very many rows is saved less often, so that saving stays a small part of it."""
         if (now := time.perf_counter()) >= self._due or len(self._run.results) < 500:
             with suppress(StoreError):  # the last save reports it
                 self.save()

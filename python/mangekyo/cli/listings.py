@@ -46,18 +46,24 @@ def devices_table(inventory: Inventory) -> Group:
         )
     if inventory.missing:
         parts.append(text("Missing", "bold"))
-        parts.append(_grid(*((text(api_title(api)), text(why)) for api, why in inventory.missing.items())))
+        parts.append(
+            _grid(*((text(api_title(api)), text(why)) for api, why in inventory.missing.items()))
+        )
     return Group(*parts)
 
 
 def workloads_table(workloads: Sequence[WorkloadInfo]) -> Group:
-    listed = table(Column("Workload", no_wrap=True), Column("Suite"), Column("Unit"), words("What it is"))
+    listed = table(
+        Column("Workload", no_wrap=True), Column("Suite"), Column("Unit"), words("What it is")
+    )
     for each in workloads:
         size = int(each.standard_size) if each.standard_size.isdigit() else each.standard_size
         options = ["--" + param_text(each.size_option, size).replace("=", " ")]
         if each.variants:
             some = each.default_variants != each.variants
-            marked = [name + "*" * (some and name in each.default_variants) for name in each.variants]
+            marked = [
+                name + "*" * (some and name in each.default_variants) for name in each.variants
+            ]
             options.append("--variant " + ", ".join(marked))
         if each.precisions:
             options.append("--precision " + ", ".join(each.precisions))

@@ -18,7 +18,9 @@ def progress_bar() -> Iterator[Callable[[float, float, str], None]]:
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
     columns = (BarColumn(30), MofNCompleteColumn(), TextColumn("{task.description}", markup=False))
-    with Progress(*columns, console=console(stderr=True), transient=True, auto_refresh=False) as bar:
+    with Progress(
+        *columns, console=console(stderr=True), transient=True, auto_refresh=False
+    ) as bar:
         task = bar.add_task("looking for GPUs", total=None)
         yield lambda done, total, title: bar.update(
             task, completed=done, total=total, description=printable(title), refresh=True
@@ -28,7 +30,9 @@ def progress_bar() -> Iterator[Callable[[float, float, str], None]]:
 @contextmanager
 def terminate_as_interrupt() -> Iterator[None]:
     """A scheduler's SIGTERM, and Ctrl-Break on Windows, end a command as Ctrl-C does."""
-    names = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)]
+    names = [
+        getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)
+    ]
     before = {name: signal.signal(name, signal.default_int_handler) for name in names}
     try:
         yield

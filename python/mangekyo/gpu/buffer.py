@@ -18,7 +18,7 @@ Memory = Literal["device", "host", "pinned", "pageable"]
 
 
 class Allocation:
-    """Memory that is asked of the driver only at first use, when all of a plan's needs are known."""
+    """Memory that is asked of the driver at first use, when all of a plan's needs are known."""
 
     def __init__(self, gpu: "Device", name: str, nbytes: int, memory: Memory) -> None:
         self.gpu, self.name, self.nbytes, self.memory = gpu, name, nbytes, memory

@@ -16,7 +16,7 @@ _COPY_UNIT_BYTES = 1 << 16
 
 
 def boxes(counts: Sequence[int], start: int, stop: int) -> Iterator[tuple[list[int], list[int]]]:
-    """Corners and sides that cover cells `start` to `stop` of a grid whose first axis runs fastest."""
+    """Corners and sides that cover a grid's cells `start` to `stop`, the first axis fastest."""
     *inner, _ = counts
     layer = math.prod(inner)
     while start < stop:

@@ -14,7 +14,9 @@ class Peak(NamedTuple):
     certain: bool
 
 
-def _rates(fp32: int, fp16: int | None, fp64: float | None, int32: int | None, **more: int) -> dict[str, float]:
+def _rates(
+    fp32: int, fp16: int | None, fp64: float | None, int32: int | None, **more: int
+) -> dict[str, float]:
     rates = {"fp32": fp32, "fp16": fp16, "fp64": fp64, "int32": int32, **more}
     return {name: rate for name, rate in rates.items() if rate}
 
@@ -27,9 +29,21 @@ _NVIDIA = {
     "sm_61": _rates(128, 2, 4, None),
     "sm_70": _rates(64, 128, 32, 64, matrix_fp16=512),
     "sm_75": _rates(64, 128, 2, 64),
-    "sm_80": _rates(64, 256, 32, 64, matrix_fp16=1024, matrix_bf16=1024, matrix_tf32=512, matrix_int8=2048),
+    "sm_80": _rates(
+        64, 256, 32, 64, matrix_fp16=1024, matrix_bf16=1024, matrix_tf32=512, matrix_int8=2048
+    ),
     **dict.fromkeys(("sm_86", "sm_89"), _rates(128, 128, 2, 64)),
-    "sm_90": _rates(128, 256, 64, 64, matrix_fp16=2048, matrix_bf16=2048, matrix_tf32=1024, matrix_int8=4096, matrix_fp8=4096),
+    "sm_90": _rates(
+        128,
+        256,
+        64,
+        64,
+        matrix_fp16=2048,
+        matrix_bf16=2048,
+        matrix_tf32=1024,
+        matrix_int8=4096,
+        matrix_fp8=4096,
+    ),
     "sm_100": _rates(128, None, 64, None),
     "sm_120": _rates(128, None, 2, None),
 }
@@ -43,7 +57,9 @@ _AMD = {
     **dict.fromkeys(("gfx11", "gfx120"), _rates(128, 256, None, None)),
 }
 # For one execution unit, by the high byte of the PCI device ID.
-_INTEL = dict.fromkeys(("19", "59", "3e", "9b", "8a", "9a", "46", "a7", "56", "7d"), _rates(8, 16, None, None))
+_INTEL = dict.fromkeys(
+    ("19", "59", "3e", "9b", "8a", "9a", "46", "a7", "56", "7d"), _rates(8, 16, None, None)
+)
 _INTEL |= dict.fromkeys(("e2", "64"), _rates(16, 32, None, None))
 
 

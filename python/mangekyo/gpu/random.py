@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 def _scramble(bits: NDArray[np.uint32]) -> NDArray[np.uint32]:
     bits = (bits ^ (bits >> 16)) * np.uint32(0x85EBCA6B)
     bits = (bits ^ (bits >> 13)) * np.uint32(0xC2B2AE35)
-    return bits ^ (bits >> 16)
+    return np.asarray(bits ^ (bits >> 16), np.uint32)
 
 
 def random_bits(indices: ArrayLike, seed: int) -> NDArray[np.uint32]:

@@ -53,7 +53,7 @@ class Window:
         self.core = _core.Window(
             _address(self._handle),
             self._native(),
-            {name: _address(getattr(glfw._glfw, name)) for name in _FUNCTIONS},
+            {name: _address(getattr(vars(glfw)["_glfw"], name)) for name in _FUNCTIONS},
             vsync,
         )
 

@@ -106,11 +106,9 @@ def _kinds(options: Options) -> Iterator[Test]:
             if named and not set(named) & set(precise):
                 raise UsageError(f"--variant clashes with --precision for {workload.name}")
             named, precise = [each for each in precise if not named or each in named], []
-        kinds = itertools.product(
-            named or workload.default_variants or workload.variants or [None],
-            precise or workload.precisions[:1] or [None],
-        )
-        for variant, precision in kinds:
+        ways: Sequence[str | None] = named or workload.default_variants or workload.variants
+        types: Sequence[str | None] = precise or workload.precisions[:1]
+        for variant, precision in itertools.product(ways or [None], types or [None]):
             sizes = [
                 size
                 for text in listed(options.get(workload.size_option))
@@ -159,7 +157,8 @@ def tests_of(options: Options) -> list[Test]:
 def tests_like(run: Run, mode: Mode | None) -> list[Test]:
     """The tests of an earlier run, at the sizes that it really ran."""
     modes = {row.mode for row in run.results}
-    ran_in = next((each for each in ("window", "offscreen") if each in modes), "headless")
+    drawn: Mode = "window" if "window" in modes else "offscreen"
+    ran_in = drawn if drawn in modes else "headless"
     tests = [_test_like(row, mode or ran_in) for row in run.results if row.status != "unsupported"]
     if not any(tests):
         raise UsageError(f"the run {run.id} has no test that Mangekyo can repeat")

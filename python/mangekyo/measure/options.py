@@ -71,7 +71,9 @@ def flag(name: str) -> str:
 
 def check_options(options: Options) -> None:
     if unknown := options.keys() - Options.__annotations__.keys():
-        raise UsageError(f"unknown option {min(unknown)!r}: choose from {', '.join(Options.__annotations__)}")
+        raise UsageError(
+            f"unknown option {min(unknown)!r}: choose from {', '.join(Options.__annotations__)}"
+        )
     given = {name for name, value in options.items() if value is not None and value is not False}
     for name, others in _CLASHES.items():
         if name in given and (other := next((o for o in others if o in given), None)):

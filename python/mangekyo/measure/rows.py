@@ -14,7 +14,15 @@ from mangekyo.gpu.sensors import Card, Link, Monitor, Reading
 from mangekyo.measure.cases import Test
 from mangekyo.measure.statistics import SERIES_POINTS, rounded
 from mangekyo.measure.trial import mode_on
-from mangekyo.results.document import DeviceInfo, Limit, Repeats, Result, Scalar, Sensors, SensorSample
+from mangekyo.results.document import (
+    DeviceInfo,
+    Limit,
+    Repeats,
+    Result,
+    Scalar,
+    Sensors,
+    SensorSample,
+)
 
 OVER_THE_LIMIT = 1.05
 
@@ -81,8 +89,12 @@ def add_sensors(row: Result, gpu: Gpu, monitor: Monitor, bound: str | None, stan
         row.sensors = summary(readings)
         if row.sensors.mean_watts and not row.lower_is_better:
             row.sensors.per_joule = rounded(row.score / row.sensors.mean_watts, 4)
-    arithmetic = peak_of(bound or "", gpu, card, monitor.seen) if bound not in ("memory", "cache") else None
-    compute = arithmetic or peak_of(str(row.params.get("precision", "fp32")), gpu, card, monitor.seen)
+    arithmetic = (
+        peak_of(bound or "", gpu, card, monitor.seen) if bound not in ("memory", "cache") else None
+    )
+    compute = arithmetic or peak_of(
+        str(row.params.get("precision", "fp32")), gpu, card, monitor.seen
+    )
     if row.roofline and peaks["memory"] and compute and bound != "cache":
         roof = min(compute.rate, peaks["memory"].rate * row.roofline.intensity)
         row.roofline.share = rounded(row.roofline.gflops / roof, 4)

@@ -99,7 +99,9 @@ class Runner(ExitStack):
                 "whole" if draw or not self.draws else "compute",
                 timestamps=timed != "round_trip",
             )
-            timings = frames.run(count, first=self.frames, host_clock=self.host_clock, present=draw and present)
+            timings = frames.run(
+                count, first=self.frames, host_clock=self.host_clock, present=draw and present
+            )
         self.frames += len(timings)
         self._attend(timings, draw)
         if timed == "cpu":

@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 
 LISTING_SECONDS = 15.0
 
-_ONLY_ON = {"dx12": ("win32",), "dx11": ("win32",), "metal": ("darwin",), "cuda": ("linux", "win32")}
+_ONLY_ON = {
+    "dx12": ("win32",),
+    "dx11": ("win32",),
+    "metal": ("darwin",),
+    "cuda": ("linux", "win32"),
+}
 
 
 def platform_backends() -> list[str]:

@@ -104,7 +104,12 @@ def _measure(
         runner.still_alive = context.still_alive
         last_rung = outcome.rung + 1 == len(test.ladder)
         scored, whole = _sample(
-            context, gpu, runner, plan, budget, _LONGEST_FRAME_SECONDS if last_rung else _STEP_DOWN_SECONDS
+            context,
+            gpu,
+            runner,
+            plan,
+            budget,
+            _LONGEST_FRAME_SECONDS if last_rung else _STEP_DOWN_SECONDS,
         )
         context.emit("checking")
         if plan.check(runner) is False:
@@ -122,9 +127,7 @@ def _measure(
     working_set = gpu.room.working_set
     if outcome.bound == "memory" and working_set < BEYOND_CACHE:
         outcome.bound = "cache"
-        outcome.fields["notes"].append(
-            f"its {bytes_text(working_set)} may be served from cache"
-        )
+        outcome.fields["notes"].append(f"its {bytes_text(working_set)} may be served from cache")
     if scored.invalid:
         outcome.fields["notes"].append(f"{scored.invalid:,} frames had no valid time")
 

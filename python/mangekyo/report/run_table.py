@@ -12,12 +12,21 @@ from mangekyo.names import api_title
 from mangekyo.quantities import seconds_text
 from mangekyo.report.figures import best_shares, error_bar, milliseconds, remarks, size_text
 from mangekyo.report.terminal import figures, number, table, text, words
-from mangekyo.results.document import Result, Run
+from mangekyo.results.document import FrameTimes, Result, Run
 from mangekyo.results.likeness import gpu_model, key_of
 from mangekyo.results.titles import params_text, test_name
 from mangekyo.text import counted
 
-_COLUMNS = {"Score": 9, "±95%": 6, "Best": 5, "Limit": 6, "Compute": 8, "Render": 7, "Sync": 7, "Frames/s": 9}
+_COLUMNS = {
+    "Score": 9,
+    "±95%": 6,
+    "Best": 5,
+    "Limit": 6,
+    "Compute": 8,
+    "Render": 7,
+    "Sync": 7,
+    "Frames/s": 9,
+}
 _API_WIDTH = 12
 _BOUND = {"gpu": "GPU", "cpu": "CPU", "balanced": "balanced", "present": "present"}
 
@@ -94,7 +103,9 @@ def _test(
                 yield Padding(lines, (0, 0, 0, 3), expand=False)
             continue
         cells = _cells(row, shares[id(row)])
-        line = api + Text.assemble(*((f" {cells[n]}".rjust(w), "bold" * (n == "Score")) for n, w in columns.items()))
+        line = api + Text.assemble(
+            *((f" {cells[n]}".rjust(w), "bold" * (n == "Score")) for n, w in columns.items())
+        )
         yield line + text(f" {_BOUND[row.bottleneck]}" if row.bottleneck else "")
         if twice and row.device.driver:
             yield text(f"   {row.device.driver}", "dim")
@@ -102,15 +113,15 @@ def _test(
 
 def _cells(row: Result, share: float | None) -> dict[str, str]:
     assert row.score is not None
-    ms = row.ms
+    ms = row.ms or FrameTimes()
     return {
         "Score": number(row.score),
         "±95%": error_bar(row),
         "Best": f"{share:.0%}" if share else "",
         "Limit": f"{row.limit.share:.0%}" if row.limit else "",
-        "Compute": milliseconds(ms and ms.compute),
-        "Render": milliseconds(ms and ms.render),
-        "Sync": milliseconds(ms.sync if ms else None),
+        "Compute": milliseconds(ms.compute),
+        "Render": milliseconds(ms.render),
+        "Sync": milliseconds(ms.sync),
         "Frames/s": (f"{row.fps:,.0f}" if row.fps >= 100 else f"{row.fps:.3g}") if row.fps else "",
     }
 
@@ -145,7 +156,9 @@ def _which(some: Sequence[Result], among: Sequence[Result]) -> str:
 
 
 def cases_table(cases: Sequence[Result], seconds: float) -> Group:
-    listed = table(Column("Test"), words("Settings"), words("GPU"), Column("API", no_wrap=True), figures(""))
+    listed = table(
+        Column("Test"), words("Settings"), words("GPU"), Column("API", no_wrap=True), figures("")
+    )
     for row in cases:
         listed.add_row(
             text(" ".join(filter(None, (test_name(row), row.library)))),

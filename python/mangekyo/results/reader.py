@@ -50,7 +50,8 @@ _decode_head = msgspec.json.Decoder(Head).decode
 
 
 def read_run(path: Path) -> Run:
-    return _read(path, Run)
+    run: Run = _read(path, Run)
+    return run
 
 
 def read_runs(path: Path) -> list[Run]:

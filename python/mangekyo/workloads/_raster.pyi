@@ -6,7 +6,9 @@ An edge may lie anywhere within `margin` of its place.
 import numpy as np
 from numpy.typing import NDArray
 
-def nearest_squares(squares: NDArray[np.float32], margin: float, depth: NDArray[np.float32]) -> None:
+def nearest_squares(
+    squares: NDArray[np.float32], margin: float, depth: NDArray[np.float32]
+) -> None:
     """Lowers each pixel's depth to that of the nearest square that surely covers it."""
 
 def match_squares(

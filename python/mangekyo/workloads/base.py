@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mangekyo.gpu.buffer import Buffer
 from mangekyo.gpu.commands import Command, Pass
 from mangekyo.gpu.device import Device
+from mangekyo.gpu.facts import Feature
 from mangekyo.quantities import parse_count
 
 Size = tuple[int, ...]
@@ -31,6 +32,8 @@ class Unit(NamedTuple):
 
 GB_PER_S = Unit("GB/s", 1e9)
 GFLOP_PER_S = Unit("GFLOP/s", 1e9)
+NEEDS: dict[str | None, tuple[Feature, ...]] = {"fp16": ("fp16",), "fp64": ("fp64",)}
+"""The features that a precision needs."""
 
 
 @dataclass(frozen=True)
@@ -140,7 +143,10 @@ class Workload(ABC):
     def params(self, setup: Setup) -> Params:
         """What defines the test. The size must be as `parse_size` reads it."""
         size = setup.count if len(setup.size) == 1 else "x".join(map(str, setup.size))
-        return {self.size_option: size} | ({"precision": setup.precision} if setup.precision else {})
+        params: Params = {self.size_option: size}
+        if setup.precision:
+            params["precision"] = setup.precision
+        return params
 
     def library(self, variant: str | None) -> str | None:
         """The vendor's routine that `--vendor` sets beside this variant."""

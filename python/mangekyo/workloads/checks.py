@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from mangekyo.errors import WrongResult
 from mangekyo.workloads.base import Picture
@@ -13,9 +13,9 @@ Indices = NDArray[np.int64]
 _SEED = 20270105
 
 
-def roundoff(dtype: DTypeLike = np.float32) -> float:
+def roundoff(dtype: Any = np.float32) -> float:
     """The relative error of one operation, whichever way the GPU rounds."""
-    return float(np.finfo(np.dtype(dtype)).eps)
+    return float(np.finfo(dtype).eps)
 
 
 def sample(count: int, runs: int = 512, length: int = 64) -> Indices:

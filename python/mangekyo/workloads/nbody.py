@@ -53,7 +53,9 @@ class NBody(Workload):
                 softening=SOFTENING,
                 **state,
             )
-            return [step, points.render([points.draw(count, 0, positions=new)])] if points else [step]
+            return (
+                [step, points.render([points.draw(count, 0, positions=new)])] if points else [step]
+            )
 
         def check(probe: Probe) -> None:
             before = positions[probe.frames % 2].read(), velocities.read()
@@ -64,7 +66,9 @@ class NBody(Workload):
             if points:
                 x, y, z, _ = after[0].T
                 across, up = 1.05 * x - 0.16 * y - 0.2 * z, 0.25 * x + 0.56 * y + 0.8 * z
-                points.check(probe.draw(), np.arange(count), across, up, 1 / (1 + 9 * (x * x + y * y)))
+                points.check(
+                    probe.draw(), np.arange(count), across, up, 1 / (1 + 9 * (x * x + y * y))
+                )
 
         work = FLOPS_A_PAIR * count**2
         return Plan(

@@ -22,7 +22,7 @@ DRAWN_WHOLE = 2**20
 """The CPU draws up to this many points. Of more, it checks a sample and the API's count."""
 
 _DITHER_SEED = 77
-_SLOW, _FAST = np.float32([0.10, 0.36, 1.0]), np.float32([1.0, 0.20, 0.08])
+_SLOW, _FAST = np.array([0.10, 0.36, 1.0], "f4"), np.array([1.0, 0.20, 0.08], "f4")
 # How far float32 arithmetic can move a point, in units of the picture's height, and its level.
 _PLACE_ERROR, _LEVEL_ERROR = 2e-5, 1e-4
 
@@ -58,9 +58,9 @@ class Points:
         """Checks the picture against the points at these indices, which may be all."""
         fragments(picture, self._count * self._side**2)
         low, high = self._bounds(at, x, y, heat)
-        background = np.round(np.float32(BACKGROUND[:3]) * 255)
+        background = np.round(np.array(BACKGROUND[:3], "f4") * 255)
         low = np.minimum(background + low, 255) - 1
-        high = background + high + 1 if len(at) == self._count else np.float32(255)
+        high = background + high + 1 if len(at) == self._count else np.array(255.0)
         between("the picture", picture.pixels[..., :3], low, high)
 
     def _bounds(self, at: Indices, x: Floats, y: Floats, heat: Floats) -> tuple[Floats, Floats]:
@@ -71,7 +71,9 @@ class Points:
         across, down = width / 2 + half * x, height / 2 - half * y
         inside = (across >= 0) & (across < width - side + 1)
         inside &= (down >= 0) & (down < height - side + 1)
-        sure = (np.abs(across - np.round(across)) > margin) & (np.abs(down - np.round(down)) > margin)
+        sure = (np.abs(across - np.round(across)) > margin) & (
+            np.abs(down - np.round(down)) > margin
+        )
         near = (across > -1) & (across < width) & (down > -1) & (down < height)
         column = np.clip(across, 0, width - 1).astype(np.int64)
         cells = np.clip(down, 0, height - 1).astype(np.int64) * width + column

@@ -14,9 +14,8 @@ BILLBOARD = np.dtype([("position", "f4", 3), ("colour", "u4")])
 
 _FOCUS = 3.5
 _HALF_WIDTH = 0.00714  # 3 pixels across, at the planet's centre in 1280x720
-_CAMERA = np.float32([[0.96, -0.28, 0], [0.28, 0.96, 0], [0, 0, 1]]) @ np.float32(
-    [[1, 0, 0], [0, 0.936, 0.352], [0, -0.352, 0.936]]
-)
+_ROLL = np.array([[0.96, -0.28, 0], [0.28, 0.96, 0], [0, 0, 1]], "f4")
+_CAMERA = _ROLL @ np.array([[1, 0, 0], [0, 0.936, 0.352], [0, -0.352, 0.936]], "f4")
 _DISTANCE = 6
 _AT_ONCE = 2**21
 
@@ -60,12 +59,14 @@ class Render3d(Workload):
                     places = (width / 2 + x * scale, height / 2 - y * scale, _HALF_WIDTH * scale, z)
                     squares.append((np.stack(places), each["colour"].copy()))
                     nearest_squares(squares[-1][0], margin, depth)
-            background = np.round(np.float32(BACKGROUND) * 255)
+            background = np.round(np.array(BACKGROUND, "f4") * 255)
             good = np.isinf(depth) & (np.abs(pixels - background) <= 1).all(axis=2)
             for placed, colours in squares:
                 match_squares(placed, colours, margin, depth, pixels, good.view(np.uint8))
             if wrong := good.size - np.count_nonzero(good):
-                raise WrongResult(f"the picture: {wrong:,} pixels do not show the nearest billboard")
+                raise WrongResult(
+                    f"the picture: {wrong:,} pixels do not show the nearest billboard"
+                )
 
         frame = [Pass("render", draws, clear=BACKGROUND)]
         return Plan(frame, setup.count, check, timed="render")

@@ -12,7 +12,9 @@ from mangekyo.workloads.base import GB_PER_S, Plan, Probe, Setup, Size, Workload
 from mangekyo.workloads.checks import Indices, close, equal, roundoff, sample
 from mangekyo.workloads.points import DRAWN_WHOLE, Floats, Points, parse_particles
 
-PARTICLE = np.dtype([("position", "f4", 3), ("spare", "f4"), ("velocity", "f4", 3), ("steps", "u4")])
+PARTICLE = np.dtype(
+    [("position", "f4", 3), ("spare", "f4"), ("velocity", "f4", 3), ("steps", "u4")]
+)
 DT = 2**-9
 
 
@@ -62,7 +64,7 @@ class Stream(Workload):
 
 def _check_motion(at: Indices, before: NDArray[Any], after: NDArray[Any], frames: int) -> None:
     units = np.stack([random_at(at, seed) - 1 for seed in range(7)], axis=1)
-    velocity = units[:, 4:] + np.float32([0.25, -0.5, -0.5])
+    velocity = units[:, 4:] + np.array([0.25, -0.5, -0.5], "f4")
     equal("steps counted", after["steps"] - random_bits(at, 7), frames % 2**32)
     equal("velocity", after["velocity"], velocity)
     equal("the spare lane", after["spare"], 2 * units[:, 3] - 1)

@@ -88,5 +88,5 @@ def _reference(
 
 
 def _palette(phase: NDArray[np.float64]) -> NDArray[np.float64]:
-    waves = np.cos(2 * np.pi * (phase + np.array([0, 0.12, 0.3])))
-    return np.array([0.5, 0.42, 0.55]) + np.array([0.5, 0.4, 0.42]) * waves
+    waves: NDArray[np.float64] = np.cos(2 * np.pi * (phase + np.array([0, 0.12, 0.3])))
+    return np.asarray(waves * [0.5, 0.4, 0.42] + [0.5, 0.42, 0.55])

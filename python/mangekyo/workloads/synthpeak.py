@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mangekyo.gpu.device import Device
-from mangekyo.gpu.facts import Feature
 from mangekyo.gpu.random import random_at
-from mangekyo.workloads.base import GFLOP_PER_S, Plan, Probe, Setup, Unit, Workload
+from mangekyo.workloads.base import GFLOP_PER_S, NEEDS, Plan, Probe, Setup, Unit, Workload
 from mangekyo.workloads.checks import close, equal, roundoff, sample
 
 STEPS = 1920
@@ -38,19 +37,23 @@ class SynthPeak(Workload):
     def plan(self, gpu: Device, setup: Setup) -> Plan:
         precision, count = str(setup.variant), setup.count
         type_, whole = _TYPES[precision], precision == "int32"
-        needs: list[Feature] = ["fp16"] * (precision == "fp16") + ["fp64"] * (precision == "fp64")
-        defines = {
+        needs = NEEDS.get(precision, ())
+        defines: dict[str, int | str] = {
             "SEED": type_,
             "RESULT": type_,
             "ROWS": f"{_ROWS}u",
             "LEG": f"STEP{_LEG}",
             "THREADS": min(256, gpu.limits.max_group_threads),
         }
-        kernel = gpu.kernel("synthpeak", None, defines | ({"WHOLE": 1} if whole else {}), needs=needs)
+        kernel = gpu.kernel(
+            "synthpeak", None, defines | ({"WHOLE": 1} if whole else {}), needs=needs
+        )
         seeds = _seeds(precision)
         table = gpu.array(seeds.ravel(), "seeds")
         results = gpu.pieces(count, seeds.dtype, "results")
-        factors = dict(zip(("whole_a", "whole_b") if whole else "ab", _FACTORS[precision], strict=True))
+        factors = dict(
+            zip(("whole_a", "whole_b") if whole else "ab", _FACTORS[precision], strict=True)
+        )
         constants = {"a": 0, "b": 0, "whole_a": 0, "whole_b": 0, "legs": STEPS // _LEG} | factors
         frame = [
             kernel.dispatch(len(part), seeds=table, results=part, count=len(part), **constants)
@@ -69,7 +72,13 @@ class SynthPeak(Workload):
         work = 2 * len(seeds) * STEPS * count
         traffic = count * seeds.itemsize
         return Plan(
-            frame, work, check, outputs=results.buffers, bound=precision, flops=work, traffic=traffic
+            frame,
+            work,
+            check,
+            outputs=results.buffers,
+            bound=precision,
+            flops=work,
+            traffic=traffic,
         )
 
 

@@ -14,9 +14,13 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--workload", metavar="W[,W]", help="Names, a suite (core, compute, all) or your own .py file.")
+@click.option(
+    "--workload", metavar="W[,W]", help="Names, a suite (core, compute, all) or your own .py file."
+)
 @click.option("--variant", metavar="V[,V]", help="Variants of the workloads, or all.")
-@click.option("--backend", metavar="API[,API]", help="vulkan, dx12, dx11, opengl, metal, cuda or opencl.")
+@click.option(
+    "--backend", metavar="API[,API]", help="vulkan, dx12, dx11, opengl, metal, cuda or opencl."
+)
 @click.option("--gpu", metavar="GPU[,GPU]", help="An index, part of a name, a PCI address, or all.")
 @click.option("--driver", metavar="NAME", help="One of a card's drivers, such as radv.")
 @click.option("--warp", is_flag=True, help="Direct3D's software driver.")

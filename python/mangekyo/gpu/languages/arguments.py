@@ -40,7 +40,7 @@ class ArgumentLanguage(Language):
 
     @abstractmethod
     def entry(self, stage: Stage, body: str) -> str:
-        """The entry point around `body`, with all of the context in scope. Adds no line before it."""
+        """The entry point around `body`, with the context in scope. Adds no line before it."""
 
     def params(self, stage: Stage) -> str:
         # Hidden arguments may point to a struct that the file defines further down.

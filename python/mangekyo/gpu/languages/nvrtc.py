@@ -16,7 +16,11 @@ from mangekyo.gpu.facts import Adapter
 
 _MAJORS = (13, 12, 11)
 _FILE = "nvrtc64_{}*_0.dll" if sys.platform == "win32" else "libnvrtc.so.{}"
-_WHEELS = {13: "nvidia-cuda-nvrtc>=13,<14", 12: "nvidia-cuda-nvrtc-cu12", 11: "nvidia-cuda-nvrtc-cu11"}
+_WHEELS = {
+    13: "nvidia-cuda-nvrtc>=13,<14",
+    12: "nvidia-cuda-nvrtc-cu12",
+    11: "nvidia-cuda-nvrtc-cu11",
+}
 
 
 def _folders() -> Iterator[Path]:

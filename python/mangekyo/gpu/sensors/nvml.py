@@ -10,7 +10,13 @@ from mangekyo.gpu.identity import Gpu
 from mangekyo.gpu.sensors.base import Card, Link, MemoryFaults, Reading, Sensor
 
 # Idling, and clocks that an administrator set, are not throttling.
-_THROTTLES = {0x04: "power cap", 0x08: "hardware slowdown", 0x20: "heat", 0x40: "heat", 0x80: "power brake"}
+_THROTTLES = {
+    0x04: "power cap",
+    0x08: "hardware slowdown",
+    0x20: "heat",
+    0x40: "heat",
+    0x80: "power brake",
+}
 _POWER_NOW = 186  # NVML_FI_DEV_POWER_INSTANT; the usual figure is a mean over a second
 _BUSY_PERCENT = 10
 
@@ -76,7 +82,7 @@ class Nvml(Sensor):
         )
 
     def others_active(self, own_pid: int) -> bool:
-        """Any other compute process counts. A desktop's processes count only while they are busy."""
+        """Any other compute process counts. A desktop's count only while they are busy."""
         compute, graphics = (
             {each.pid for each in self._get(f"{kind}RunningProcesses") or ()}
             for kind in ("Compute", "Graphics")
@@ -90,7 +96,12 @@ class Nvml(Sensor):
         return any(each.pid in desktop and each.smUtil >= _BUSY_PERCENT for each in samples or ())
 
     def link(self) -> Link | None:
-        names = ("CurrPcieLinkGeneration", "CurrPcieLinkWidth", "MaxPcieLinkGeneration", "MaxPcieLinkWidth")
+        names = (
+            "CurrPcieLinkGeneration",
+            "CurrPcieLinkWidth",
+            "MaxPcieLinkGeneration",
+            "MaxPcieLinkWidth",
+        )
         values = [self._get(name) for name in names]
         return Link(*values) if all(values) else None
 

@@ -10,7 +10,13 @@ from mangekyo.gpu.sensors.base import Card, Link, MemoryFaults, Reading, Sensor
 SYS = Path("/sys")
 
 _GENERATIONS = {2.5: 1, 5.0: 2, 8.0: 3, 16.0: 4, 32.0: 5, 64.0: 6}
-_THROTTLES = {"pl1": "power cap", "pl2": "power cap", "pl4": "power cap", "thermal": "heat", "prochot": "heat"}
+_THROTTLES = {
+    "pl1": "power cap",
+    "pl2": "power cap",
+    "pl4": "power cap",
+    "thermal": "heat",
+    "prochot": "heat",
+}
 _XE = "tile0/gt0/freq0"
 
 
@@ -72,7 +78,9 @@ class Sysfs(Sensor):
         }
         return Card(
             compute_units=topology.get("simd_count", 0) // topology.get("simd_per_cu", 1) or None,
-            architecture=f"gfx{version // 10000}{version // 100 % 100}{version % 100:x}" if version else None,
+            architecture=f"gfx{version // 10000}{version // 100 % 100}{version % 100:x}"
+            if version
+            else None,
             bus_bits=topology.get("width"),
             max_core_mhz=self._top_level("pp_dpm_sclk")
             or self._number("drm/card*/gt_RP0_freq_mhz", f"{_XE}/rp0_freq"),
@@ -88,7 +96,11 @@ class Sysfs(Sensor):
             return None
         before, self._energy = self._energy, (joules, time.monotonic())
         recent = before and 0 < self._energy[1] - before[1] < 1
-        return round((joules - before[0]) / (self._energy[1] - before[1]), 1) if before and recent else None
+        return (
+            round((joules - before[0]) / (self._energy[1] - before[1]), 1)
+            if before and recent
+            else None
+        )
 
     def read(self) -> Reading | None:
         reading = Reading(
@@ -100,7 +112,9 @@ class Sysfs(Sensor):
             throttled=tuple(
                 name
                 for file, name in _THROTTLES.items()
-                if self._number(f"drm/card*/gt/gt0/throttle_reason_{file}", f"{_XE}/throttle/reason_{file}")
+                if self._number(
+                    f"drm/card*/gt/gt0/throttle_reason_{file}", f"{_XE}/throttle/reason_{file}"
+                )
             ),
         )
         return None if reading == Reading() else reading
@@ -114,7 +128,10 @@ class Sysfs(Sensor):
         card, slot = chain[-2:]
 
         def of(folder: Path, state: str) -> tuple[int, int]:
-            speed, width = (_leading_number(_text(folder / f"{state}_link_{what}")) for what in ("speed", "width"))
+            speed, width = (
+                _leading_number(_text(folder / f"{state}_link_{what}"))
+                for what in ("speed", "width")
+            )
             return _GENERATIONS.get(speed or 0, 0), int(width or 0)
 
         values = (*of(card, "current"), *map(min, of(card, "max"), of(slot, "max")))
