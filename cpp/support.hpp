@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
 #include <functional>
 #include <string>
 #include <utility>
@@ -43,6 +44,12 @@ inline std::string pci_address(unsigned domain, unsigned bus, unsigned device, u
   char text[40];
   std::snprintf(text, sizeof text, "%04x:%02x:%02x.%x", domain, bus, device, function);
   return text;
+}
+
+inline void copy_rows(std::byte* to, size_t to_pitch, const std::byte* from, size_t from_pitch,
+                      size_t row_bytes, size_t rows) {
+  for (size_t row = 0; row < rows; ++row)
+    std::memcpy(to + row * to_pitch, from + row * from_pitch, row_bytes);
 }
 
 // The index of a mask's lowest set bit, such as a linked GPU's node. 0 for an empty mask.

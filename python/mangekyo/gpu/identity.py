@@ -12,6 +12,7 @@ from mangekyo.names import API_TITLES
 
 NVIDIA, AMD, INTEL = 0x10DE, 0x1002, 0x8086
 
+_VENDORS: dict[int | None, str] = {NVIDIA: "NVIDIA", AMD: "AMD", INTEL: "Intel", 0x1414: "WARP"}
 _T = TypeVar("_T")
 _SOFTWARE = re.compile(
     r"llvmpipe|lavapipe|softpipe|swiftshader|basic render|\bwarp\b|software rasterizer", re.I
@@ -48,6 +49,11 @@ def driver_of(adapter: Adapter) -> str:
         version = re.sub(
             r"^[\d.]+\s*(\(?(Core|Compatibility) Profile( Context)?\)?)?[\s-]*", "", version
         )
+    if adapter.backend in ("dx12", "dx11"):
+        name = _VENDORS.get(adapter.vendor_id, "")
+        if adapter.vendor_id == NVIDIA and (parts := re.search(r"(\d)\.(\d{1,4})$", version)):
+            digits = f"{parts[1]}{parts[2]:0>4}"  # 32.0.15.6094 is known as 560.94
+            version = f"{digits[:3]}.{digits[3:]}"
     if number is not None and not re.search(r"\d\.\d", version):
         version = _unpack_version(number, adapter)
     name = re.sub(r"\s+(Corporation|Inc\.?)$|/X\.org$", "", name)

@@ -14,7 +14,7 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 def student_975(freedom: int) -> float:
-    """Student's 97.5% quantile by its Cornish-Fisher series: within 0.03% from 4 degrees up.
+    """Student's 97.5% quantile by its Cornish-Fisher series: within 0.04% from 4 degrees up.
 
     SciPy has it exactly, but takes longer to import than a figure takes to measure.
     """

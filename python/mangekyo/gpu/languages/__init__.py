@@ -9,7 +9,7 @@ _LANGUAGES = {
     "vulkan": "glsl.VulkanGlsl",
     "opengl": "glsl.OpenGlGlsl",
     "dx12": "hlsl.Hlsl",
-    "dx11": "hlsl.Hlsl",
+    "dx11": "hlsl_raw.RawHlsl",
     "metal": "msl.Msl",
     "cuda": "cuda.Cuda",
     "opencl": "opencl.OpenCl",

@@ -126,6 +126,7 @@ def row(
     **fields: Any,
 ) -> Result:
     """A row with its score or, without one, with the status and reason in `missing`."""
+    status: Status
     status, reason = missing if score is None else ("ok", None)
     return Result(
         workload=plain(workload),
