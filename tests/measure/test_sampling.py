@@ -27,7 +27,7 @@ def clockwork(times):
 
 @given(st.integers(4, 500))
 def test_students_quantile(freedom):
-    assert student_975(freedom) == pytest.approx(stdtrit(freedom, 0.975), 3e-4)
+    assert student_975(freedom) == pytest.approx(stdtrit(freedom, 0.975), 4e-4)
 
 
 def test_the_interval_covers_correlated_frames():

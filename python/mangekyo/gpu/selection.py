@@ -66,7 +66,9 @@ def gpus_named(text: str, gpus: Sequence[Gpu]) -> list[Gpu]:
     else:
         part = _squeezed(key) or "?"
         found = [gpu for gpu in gpus if _squeezed(gpu.name) == part] or [
-            gpu for gpu in gpus if any(part in _squeezed(each.name) for each in gpu.adapters)
+            gpu
+            for gpu in gpus
+            if any(part in _squeezed(each.name) for each in (gpu, *gpu.adapters))
         ]
     if len(found) > 1:
         raise UsageError(f"--gpu {text!r} matches several GPUs: give an index ({_listing(found)})")
