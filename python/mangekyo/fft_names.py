@@ -7,6 +7,8 @@ WORKLOAD = "fft"
 VERSION = 1
 UNIT = "KiB/ms"
 """The buffer's size at fp32, over the time of one forward and one inverse transform."""
+BATCH = "batch"
+"""A param of Mangekyo's own rows alone. The score is a rate, so tools compare at any batch."""
 RADICES = (2, 3, 5, 7, 11, 13)
 
 
@@ -20,13 +22,17 @@ def family(
         return "padded"
     if not reordered:
         return "unordered"
-    rest = prod(shape)
-    if rest.bit_count() == 1:
+    if prod(shape).bit_count() == 1:
         return f"{len(_axes(shape))}d"
+    return "mixed" if is_smooth(prod(shape)) else "bluestein"
+
+
+def is_smooth(number: int) -> bool:
+    """Whether it is a product of the radices."""
     for radix in RADICES:
-        while rest > 1 and rest % radix == 0:
-            rest //= radix
-    return "mixed" if rest == 1 else "bluestein"
+        while number > 1 and number % radix == 0:
+            number //= radix
+    return number == 1
 
 
 def params(shape: Sequence[int], precision: str) -> dict[str, bool | int | float | str]:

@@ -35,7 +35,7 @@ class Test:
     variant: str | None
     precision: str | None
     ladder: tuple[Size, ...]
-    """A size that the user gave stands alone."""
+    """A size that the user gave usually stands alone."""
     standard: bool
     library: str | None = None
     mode: Mode = "offscreen"
@@ -106,16 +106,22 @@ def _kinds(options: Options) -> Iterator[Test]:
             if named and not set(named) & set(precise):
                 raise UsageError(f"--variant clashes with --precision for {workload.name}")
             named, precise = [each for each in precise if not named or each in named], []
-        ways: Sequence[str | None] = named or workload.default_variants or workload.variants
+        texts = listed(options.get(workload.size_option))
+        fits = {text: workload.variants_at(text, named) for text in texts}
+        sized = list(dict.fromkeys(name for names in fits.values() for name in names))
+        ways: Sequence[str | None] = (
+            sized or named or workload.default_variants or workload.variants
+        )
         types: Sequence[str | None] = precise or workload.precisions[:1]
         for variant, precision in itertools.product(ways or [None], types or [None]):
-            sizes = [
-                size
-                for text in listed(options.get(workload.size_option))
+            given = [
+                workload.rungs(size)
+                for text in texts
+                if variant is None or variant in fits[text]
                 for size in workload.parse_size(text, variant, precision)
             ]
-            for ladder in [[size] for size in sizes] or workload.ladders(variant, precision):
-                yield Test(workload.name, path, variant, precision, tuple(ladder), not sizes)
+            for ladder in given or workload.ladders(variant, precision):
+                yield Test(workload.name, path, variant, precision, tuple(ladder), not given)
 
 
 def _with_vendors(tests: list[Test]) -> list[Test]:
@@ -124,7 +130,8 @@ def _with_vendors(tests: list[Test]) -> list[Test]:
         named[test] = test
         if library := test.workload.library(test.variant):
             # One routine stands beside a whole ladder of variants.
-            key = (test.name, library, test.precision, test.ladder)
+            kind = None if test.workload.rival_variants else test.variant
+            key = (test.name, library, kind, test.precision, test.ladder)
             named.pop(key, None)
             named[key] = replace(test, library=library)
     if len(named) == len(tests):
@@ -175,6 +182,9 @@ def _test_like(row: Result, mode: Mode) -> Test | None:
         return None
     precision = str(row.params["precision"]) if "precision" in row.params else None
     [shape] = workload.parse_size(str(size), row.variant, precision)
+    for rung in workload.rungs(shape):
+        if workload.params(Setup(rung, row.variant, precision)).items() <= row.params.items():
+            shape = rung
     return Test(
         row.workload,
         None,

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
+from mangekyo import fft_names
 from mangekyo.errors import UsageError
 from mangekyo.names import api_title
 from mangekyo.results.document import Result, Run
@@ -112,7 +113,7 @@ class Pairing:
             case "mode":
                 return {"vsync"}
             case "library" if len({run.source for run in runs}) > 1:
-                return set(SETTINGS)  # Another tool has no such settings.
+                return {*SETTINGS, fft_names.BATCH}  # Another tool has no such settings.
             case "size":
                 values = defaultdict(set)
                 for row in (row for run in runs for row in run.results):

@@ -121,6 +121,8 @@ class Workload(ABC):
     variants: ClassVar[Sequence[str]] = ()
     default_variants: ClassVar[Sequence[str] | None] = None
     """None means all."""
+    rival_variants: ClassVar[bool] = True
+    """Variants that name the same vendor's routine do the same work, so it runs once for all."""
     precisions: ClassVar[Sequence[str]] = ()
     """The first is the default."""
     draws: ClassVar[Literal["never", "optional", "always"]] = "never"
@@ -139,6 +141,14 @@ class Workload(ABC):
     def parse_size(self, text: str, variant: str | None, precision: str | None) -> list[Size]:
         """The cases that a size names, which is usually one. Raises UsageError."""
         return [(parse_count(text, f"--{self.size_option}"),)]
+
+    def variants_at(self, text: str, named: Sequence[str]) -> Sequence[str]:
+        """The variants that run at a given size. `named` is what the user asked for, if any."""
+        return named or self.default_variants or self.variants
+
+    def rungs(self, size: Size) -> list[Size]:
+        """The ladder of a given size. It usually stands alone."""
+        return [size]
 
     def params(self, setup: Setup) -> Params:
         """What defines the test. The size must be as `parse_size` reads it."""
