@@ -1,6 +1,13 @@
 #include "device.hpp"
 
 namespace mangekyo::d3d12 {
+namespace {
+
+// The headers of mingw-w64 10 lack these.
+constexpr auto kModel6_2 = static_cast<D3D_SHADER_MODEL>(0x62);
+constexpr int64_t kMostGroups = 65535, kMostThreads = 1024;
+
+}  // namespace
 
 Device::Device(ComPtr<IDXGIFactory2> factory, Node node, const OpenOptions& options)
     : handle(node.device.Get()), node_mask(1u << node.index), node_(std::move(node)) {
@@ -33,13 +40,13 @@ Facts Device::limits() {
   const auto waves = node_.ask<D3D12_FEATURE_DATA_D3D12_OPTIONS1>(D3D12_FEATURE_D3D12_OPTIONS1);
   const auto halves = node_.ask<D3D12_FEATURE_DATA_D3D12_OPTIONS4>(D3D12_FEATURE_D3D12_OPTIONS4);
   const auto model =
-      node_.ask(D3D12_FEATURE_SHADER_MODEL, D3D12_FEATURE_DATA_SHADER_MODEL{D3D_SHADER_MODEL_6_2});
+      node_.ask(D3D12_FEATURE_SHADER_MODEL, D3D12_FEATURE_DATA_SHADER_MODEL{kModel6_2});
 
   std::vector<std::string> has{"compute",       "draw",       "vertex_buffers", "sample_counts",
                                "textures",      "timestamps", "threads",        "host_memory",
                                "shared_memory", "atomics"};
   if (options.DoublePrecisionFloatShaderOps) has.emplace_back("fp64");
-  if (model.HighestShaderModel >= D3D_SHADER_MODEL_6_2) {
+  if (model.HighestShaderModel >= kModel6_2) {
     if (halves.Native16BitShaderOpsSupported) has.emplace_back("fp16");
     if (waves.WaveOps) has.emplace_back("subgroups");
   }
@@ -52,10 +59,10 @@ Facts Device::limits() {
       // A root signature has 64 words: 32 for the constants, and two for each buffer.
       {"max_buffers", int64_t{16}},
       {"max_written_buffers", int64_t{8}},
-      {"max_groups_x", int64_t{D3D12_CS_DISPATCH_MAX_THREAD_GROUPS_PER_DIMENSION}},
-      {"max_groups_y", int64_t{D3D12_CS_DISPATCH_MAX_THREAD_GROUPS_PER_DIMENSION}},
-      {"max_groups_z", int64_t{D3D12_CS_DISPATCH_MAX_THREAD_GROUPS_PER_DIMENSION}},
-      {"max_group_threads", int64_t{D3D12_CS_THREAD_GROUP_MAX_THREADS_PER_GROUP}},
+      {"max_groups_x", kMostGroups},
+      {"max_groups_y", kMostGroups},
+      {"max_groups_z", kMostGroups},
+      {"max_group_threads", kMostThreads},
       {"max_shared_bytes", int64_t{4 * D3D12_CS_TGSM_REGISTER_COUNT}},
       {"max_image_size", int64_t{D3D12_REQ_TEXTURE2D_U_OR_V_DIMENSION}},
   };

@@ -71,8 +71,9 @@ Facts describe_adapter(MTLDevice* gpu, uint32_t index) {
 
 Facts describe_limits(MTLDevice* gpu) {
   const bool apple_silicon = gpu->supportsFamily(MTLGPUFamily::Apple7);
-  std::vector<std::string> features{"compute",  "draw",    "vertex_buffers", "point_size",
-                                    "textures", "threads", "shared_memory",  "atomics"};
+  std::vector<std::string> features{"compute",       "draw",     "vertex_buffers",
+                                    "point_size",    "textures", "threads",
+                                    "shared_memory", "atomics",  "sample_counts"};
   if (timestamp_sampling(gpu) != Sampling::none) features.push_back("timestamps");
   // With unified memory there is no bus for a kernel to reach across.
   if (!gpu->hasUnifiedMemory()) features.push_back("host_memory");

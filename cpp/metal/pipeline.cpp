@@ -8,8 +8,9 @@ Owned<MTLComputePipelineState> new_compute_state(MetalDevice& device, const Pipe
   const auto descriptor = create<MTLComputePipelineDescriptor>();
   descriptor->setLabel(ns_string(desc.name));
   descriptor->setComputeFunction(device.compile(desc.compute, desc.entry).get());
-  // The compiler then budgets its registers for this group, as it does in the other APIs.
-  descriptor->setMaxTotalThreadsPerThreadgroup(threads);
+  // The compiler then budgets its registers for this group, as it does in the other APIs. It
+  // budgets for whole SIMD groups, of which the widest has 64 threads.
+  descriptor->setMaxTotalThreadsPerThreadgroup((threads + 63) / 64 * 64);
 
   NSError* error = nullptr;
   auto state = device.gpu->newComputePipelineState(descriptor.get(), MTLPipelineOption::None,

@@ -12,13 +12,6 @@ namespace {
 // A counter sample buffer holds 32 KiB, and the offset of a visibility result is under 64 KiB.
 constexpr UInt max_timestamps = 4096, max_counts = 8192;
 
-template <class Visit>
-void for_each_pass(const Frame& frame, Visit visit) {
-  for (const Submission& submission : frame) {
-    for (const Pass& pass : submission) visit(pass);
-  }
-}
-
 uint32_t max_parts(const Plan& plan) {
   uint32_t most = 1;
   for (const Frame& frame : plan.frames) {

@@ -4,6 +4,7 @@ The compiler cannot see a wrong selector, argument type or enum value: each is a
 """
 
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -93,3 +94,18 @@ def compare_methods(
         if owner not in NOT_IN_METAL_CPP:
             ours = [plain(each) for each in [result, *parameters.split(",")] if each]
             yield name, ours, headers.methods.get((owner, selector))
+
+
+def main(folder: str) -> None:
+    api = (Path(__file__).parents[2] / "cpp/metal/api.hpp").read_text()
+    facts = list(compare(api, Headers(Path(folder))))
+    wrong = [
+        f"{name}: {ours}, but Apple: {theirs}" for name, ours, theirs in facts if ours != theirs
+    ]
+    if wrong or not facts:
+        sys.exit("\n".join(wrong) or "no declaration was found")
+    print(f"{len(facts)} facts of cpp/metal/api.hpp agree with metal-cpp")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
