@@ -162,6 +162,10 @@ class Workload(ABC):
         """The vendor's routine that `--vendor` sets beside this variant."""
         return None
 
+    def problem(self, variant: str | None) -> object:
+        """Tells apart variants that compute different things: each gets its own vendor's row."""
+        return None
+
     @abstractmethod
     def plan(self, gpu: Device, setup: Setup) -> Plan:
         """Raises Unsupported if the device cannot run the case."""
