@@ -36,7 +36,6 @@
 #define uint2 uvec2
 #define uint4 uvec4
 #define double2 dvec2
-#define DOUBLE(literal) literal##lf
 
 #define CONSTANT const
 #define PRECISE precise

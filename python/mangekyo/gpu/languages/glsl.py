@@ -1,5 +1,6 @@
 """GLSL: as text for OpenGL, and through glslang to SPIR-V for Vulkan."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -12,7 +13,10 @@ from typing import ClassVar
 from mangekyo.errors import CompileError, Unsupported
 from mangekyo.gpu.cache import cached
 from mangekyo.gpu.dialect import SHADERS, Item, Stage
-from mangekyo.gpu.languages.base import Language, constant_fields, members
+from mangekyo.gpu.languages.base import Language, Translation, constant_fields, members
+
+# A macro cannot do this: glslang pastes no suffix onto a number.
+_DOUBLE = re.compile(r"\bDOUBLE\(([-+.\w ]+?) *\)")
 
 
 class Glsl(Language):
@@ -21,6 +25,10 @@ class Glsl(Language):
 
     def header(self, stage: Stage) -> str:
         return f"#version {self.version}\n#define MK_{stage.kind.upper()} 1"
+
+    def translate(self, stage: Stage) -> Translation:
+        plain = super().translate(stage)
+        return Translation(_DOUBLE.sub(r"\1lf", plain.text), plain.origins)
 
     @abstractmethod
     def _load_params(self, stage: Stage) -> str:
