@@ -14,10 +14,10 @@ from mangekyo.errors import UsageError
 from mangekyo.results.document import SCHEMA, Run
 
 MAX_BYTES = 256 * 2**20
+OPENS_AS_A_RUN = re.compile(r'[\s[]*\{\s*"schema"\s*:\s*\d')
 
 _HEAD_BYTES = 4096
 _TAIL_BYTES = 64
-_OPENS_AS_A_RUN = re.compile(r'[\s[]*\{\s*"schema"\s*:\s*\d+\s*,\s*"id"')
 _ROWS_BEGIN = re.compile(rb',\s*"results"\s*:')
 # The last row's notes, that row, the rows and the run. Nothing inside a document closes this way.
 _DOCUMENT_ENDS = re.compile(rb"\]\s*\}\s*\]\s*\}\s*\Z")
@@ -75,7 +75,7 @@ def _read(path: Path, kind: Any) -> Any:
         text = content.decode(json.detect_encoding(content))
         return _decode(text, kind, path)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        if _OPENS_AS_A_RUN.match(text):
+        if OPENS_AS_A_RUN.match(text):
             raise UsageError(f"{path} is damaged: {error}") from None
         raise NotARun(f"{path} is damaged or is not a run: {error}") from None
 

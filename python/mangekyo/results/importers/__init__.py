@@ -1,12 +1,10 @@
 """Other tools' result files, read as runs. The format is told by content."""
 
-import re
 from pathlib import Path
 
 from mangekyo.errors import UsageError
 from mangekyo.results.document import Run
 from mangekyo.results.importers import (
-    clpeak,
     gpu_benchmark,
     phoronix,
     threedmark,
@@ -14,23 +12,16 @@ from mangekyo.results.importers import (
     vkfft,
     vkpeak,
 )
+from mangekyo.results.importers.clpeak import documents as clpeak_documents
+from mangekyo.results.importers.clpeak import log as clpeak_log
 from mangekyo.results.importers.source import BadFile, decode, read_bytes
-from mangekyo.results.reader import read_run
+from mangekyo.results.reader import OPENS_AS_A_RUN, read_runs
 
 FORMATS = "3DMark, Phoronix Test Suite XML, VkFFT, clpeak, vkpeak and gpu_benchmark"
 
-_OWN_RUN = re.compile(r'\s*\{\s*"schema"\s*:')
-
 # Each returns None for another tool's text. XML and JSON come first, since they may quote a log.
-_READERS = (
-    phoronix.read,
-    threedmark.read,
-    gpu_benchmark.read,
-    threedmark_scores.read,
-    clpeak.read,
-    vkfft.read,
-    vkpeak.read,
-)
+_DOCUMENTS = (phoronix, threedmark, gpu_benchmark, threedmark_scores, clpeak_documents)
+_LOGS = (clpeak_log, vkfft, vkpeak)
 
 
 def read_file(path: Path) -> list[Run]:
@@ -51,9 +42,13 @@ def _read(path: Path) -> list[Run]:
     text = decode(data)
     if not data.strip() or text.isspace():
         raise BadFile("it is empty")
-    if _OWN_RUN.match(text):
-        return [read_run(path)]
-    for reader in _READERS:
-        if (runs := reader(text)) is not None:
+    if OPENS_AS_A_RUN.match(text):
+        return read_runs(path)
+    runs: list[Run] | None
+    for document in _DOCUMENTS:
+        if (runs := document.read(text)) is not None:
             return runs
+    # One pasted message often holds the logs of several tools.
+    if runs := [run for log in _LOGS for run in log.read(text) or ()]:
+        return runs
     raise BadFile(f"its format is unknown: Mangekyo reads results of {FORMATS}")

@@ -15,6 +15,7 @@ from mangekyo.results.likeness import key_of
 
 UNKNOWN = "unknown"
 MAX_TEXT = 500
+TIME_UNITS = ("s", "ms", "us", "ns")
 
 # Folder names may hold spaces, so a Windows path is taken to run to the next quote or comma.
 _PATH = re.compile(
@@ -29,6 +30,7 @@ _UNITS = {
     "gflops": "GFLOP/s",
     "tflops": "TFLOP/s",
     "giops": "GOP/s",
+    "gilops": "GOP/s",
     "gops": "GOP/s",
     "tops": "TOP/s",
     "gtexels": "Gtexel/s",
@@ -63,12 +65,17 @@ def number(text: str | float | None) -> float | None:
 def positive(text: str | float | None) -> float | None:
     """Tools write 0, or worse, for what they could not measure."""
     value = number(text)
-    return value if value is not None and value > 0 else None
+    return value if value is not None and 1e-30 < value < 1e30 else None
+
+
+def count(text: str | float | None) -> int | None:
+    value = positive(text)
+    return int(value) if value and 1 <= value < 2**40 else None
 
 
 def mebibytes(text: str | float | None) -> int | None:
-    value = positive(text)
-    return int(value) << 20 if value and value < 2**40 else None
+    value = count(text)
+    return value and value << 20
 
 
 def peak_unit(word: str) -> str:

@@ -19,6 +19,7 @@ _BOTTLENECKS: dict[str, Bottleneck] = {
     "GPU-bound": "gpu",
     "CPU-bound": "cpu",
     "Balanced": "balanced",
+    "Display-bound": "present",
 }
 
 
@@ -96,6 +97,7 @@ def _row(record: _Record) -> Result:
         # Early records have only a frame rate, which does not compare across modes.
         score, unit = fps, "fps"
         params["headless"] = record.headless
+    numbered = re.fullmatch(r"(.+) #(\d{1,3})", record.device_name)
     return build.row(
         record.workload or "stream",
         record.workload_version,
@@ -106,11 +108,13 @@ def _row(record: _Record) -> Result:
         version=WORKLOAD_VERSION,
         mode="headless" if record.headless else "window",
         device=build.device(
-            record.device_name,
+            numbered[1] if numbered else record.device_name,
             record.driver_version,
+            index=int(numbered[2]) if numbered else None,
             kind="software" if record.is_software else None,
             memory_bytes=build.mebibytes(record.vramMB),
         ),
+        lower_is_better=unit.partition("/")[0] in build.TIME_UNITS,
         fps=fps,
         ms=FrameTimes(
             compute=build.positive(record.avg_compute_ms),

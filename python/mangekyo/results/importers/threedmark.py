@@ -165,14 +165,13 @@ def _row(
     score = None if failure else build.positive((value.text or "").strip().lstrip("EPX"))
     if _NOT_MEASUREMENTS.search(name) or (unit == "%" and not score and not failure):
         return None
-    loop = build.positive(figure.result.get("pass_index"))
     return build.row(
         WORKLOAD,
         name,
         score,
         "loops" if "LoopsDone" in name else _UNITS.get(unit, unit),
         backend=api or api_of(name),
-        params={"pass": int(loop) if loop else None},
+        params={"pass": build.count(figure.result.get("pass_index"))},
         missing=("failed", failure or f"3DMark gives {value.text or 'no value'}"),
         device=gpu,
         lower_is_better="CpuUtilization" in name,

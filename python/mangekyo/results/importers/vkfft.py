@@ -48,7 +48,7 @@ def read(text: str) -> list[Run] | None:
         rows += [_row(section, number, line, gpu) for number, line in section.rows]
         if section.score is None and any(_is_scored(line) for _, line in section.rows):
             last = section.rows[-1][0]
-            raise BadFile(f"it is cut off: no `Benchmark score` line follows line {last}")
+            raise BadFile(f"it is cut off: no `Benchmark score` line of VkFFT follows line {last}")
     if sections[-1].title and not sections[-1].rows:
         raise BadFile("it is cut off: its last section has no rows")
     return [build.run(SOURCE, rows)]
@@ -102,7 +102,7 @@ def _row(section: _Section, number: int, line: str, gpu: DeviceInfo) -> Result:
         _fill_accuracy(result, fields)
     elif "avg_time_per_step" in fields and ("benchmark" in fields or "batch" in fields):
         _fill_timing(result, fields, math.prod(shape), section.score)
-        result.tuning["batch"] = batch or int(build.positive(fields.get("Batch")) or 1)
+        result.tuning["batch"] = batch or build.count(fields.get("Batch")) or 1
     else:
         raise BadFile(f"line {number} is cut off or damaged")
     return result

@@ -9,11 +9,12 @@ from mangekyo.results.importers.source import BadFile, lines
 SOURCE = "vkpeak"
 
 _TEST = r"(?:(?:fp|bf|int)\d+|copy)-[a-z0-9]+"
-_ANY_ROW = re.compile(rf"{_TEST}\s+=\s+\S+\s+G(?:FLOPS|IOPS|BPS)")
-_ROW = re.compile(rf"({_TEST}) = (\S+) ([GT](?:FLOPS|IOPS|BPS))\b")
+_UNIT = r"[GT](?:FLOPS|IL?OPS|BPS)"
+_ANY_ROW = re.compile(rf"{_TEST}\s+=\s+\S+\s+{_UNIT}")
+_ROW = re.compile(rf"\b({_TEST}) = (\S+) ({_UNIT})\b")
 _ROW_START = re.compile(rf"{_TEST} =|(?:(?:fp|bf|int)\d+(?:-\w*)?|copy-\w*)$")
-# PowerShell puts the program's name before the first line of its standard error.
-_HEADER = re.compile(r"(?:^| : )(device|driver) = (.+)")
+# PowerShell puts the program's name before a line of standard error, and a CI log the time.
+_HEADER = re.compile(r"(?:^|[:Z\]] )(device|driver) = (.+)")
 
 
 def read(text: str) -> list[Run] | None:
@@ -27,7 +28,7 @@ def read(text: str) -> list[Run] | None:
             if seen:
                 header, seen = {}, set()
             header[named[1]] = named[2]
-        elif found := _ROW.match(line):
+        elif found := _ROW.search(line):
             # Redirected output has no device line, so a test that recurs also begins a new log.
             if found[1] in seen:
                 header, seen = {}, set()
@@ -36,7 +37,7 @@ def read(text: str) -> list[Run] | None:
             seen.add(found[1])
             logs[-1].append(_row(*found.groups(), header=header))
         elif _ROW_START.match(line):
-            raise BadFile(f"line {number} is cut off or damaged")
+            raise BadFile(f"line {number}, of vkpeak, is cut off or damaged")
     return [build.run(SOURCE, rows) for rows in logs]
 
 
