@@ -130,7 +130,7 @@ def _with_vendors(tests: list[Test]) -> list[Test]:
         named[test] = test
         if library := test.workload.library(test.variant):
             # One routine stands beside a whole ladder of variants.
-            kind = None if test.workload.rival_variants else test.variant
+            kind = test.workload.problem(test.variant)
             key = (test.name, library, kind, test.precision, test.ladder)
             named.pop(key, None)
             named[key] = replace(test, library=library)

@@ -164,7 +164,7 @@ class Workload(ABC):
 
     def problem(self, variant: str | None) -> object:
         """Tells apart variants that compute different things: each gets its own vendor's row."""
-        return None
+        return None if self.rival_variants else variant
 
     @abstractmethod
     def plan(self, gpu: Device, setup: Setup) -> Plan:
