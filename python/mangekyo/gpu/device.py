@@ -70,6 +70,7 @@ class Device:
         """Where buffers are, unless they name another place."""
         self._allocations: list[Allocation] = []
         self._images: list[int] = []
+        self._texture_bytes = 0
         self._target: int | None = None
 
     def __enter__(self) -> Self:
@@ -92,6 +93,8 @@ class Device:
             self._free(self._allocations[-1])
         while self._images:
             self.core.release(self._images.pop())
+        self.room.give_back(self._texture_bytes, "device")
+        self._texture_bytes = 0
         self._target, self.resolution, self.memory = None, resolution, memory
 
     def has(self, feature: Feature) -> bool:
@@ -187,10 +190,23 @@ class Device:
             self.room.give_back(allocation.nbytes, allocation.memory)
             allocation.free()
 
+    @property
+    def piece_bytes(self) -> int:
+        """The most that a kernel can reach through one buffer."""
+        # Kernels index with 32 bits, and some drivers compute byte offsets in as many.
+        return min(self.limits.max_binding, self.limits.max_allocation, 2**31)
+
+    def require_piece(self, nbytes: int, name: str) -> None:
+        """For an array that cannot be cut."""
+        if nbytes > self.piece_bytes:
+            raise TooLarge(
+                f"{name} needs {nbytes:,} bytes in one binding, "
+                f"and the limit is {self.piece_bytes:,}"
+            )
+
     def spans(self, count: int, itemsize: int) -> Iterator[tuple[int, int]]:
         """The start and length of each piece, when an array is cut so that a kernel can bind it."""
-        # Kernels index with 32 bits, and some drivers compute byte offsets in as many.
-        most = min(self.limits.max_binding, self.limits.max_allocation, 2**31) // itemsize
+        most = self.piece_bytes // itemsize
         step = count if count <= most else most // _SPAN_STEP * _SPAN_STEP
         return ((start, min(step, count - start)) for start in range(0, count, step))
 
@@ -222,7 +238,8 @@ class Device:
         texels = np.ascontiguousarray(rgba, np.float32)
         height, width = texels.shape[:2]
         self._require_image(width, height)
-        self.room.require(texels.nbytes, "device")
+        self.room.take(texels.nbytes, "device")
+        self._texture_bytes += texels.nbytes
         self._images.append(self.core.create_texture(name, texels))
         return Texture(self._images[-1], width, height)
 
