@@ -101,7 +101,7 @@ def report(file: Path) -> None:
             mangekyo.compare(a, b, metric=metric).regressed for a, b in permutations(usual, 2)
         ]
         show_rate(f"a rerun fails --fail-on-regression --metric {metric}", alarms)
-    # Neighbouring runs stand for one run's repeats, so that a slow drift counts against the verdict.
+    # Neighbouring runs stand for one run's repeats, so a slow drift counts against the verdict.
     blocks = {at: merged(usual[at : at + REPEAT]) for at in range(len(usual) - REPEAT + 1)}
     pairs = [(blocks[a], blocks[b]) for a, b in permutations(blocks, 2) if abs(a - b) >= REPEAT]
     if pairs:
