@@ -1,0 +1,61 @@
+"""The planner's choices that depend on the device."""
+
+from dataclasses import dataclass
+
+from mangekyo.gpu.facts import Adapter, Limits
+
+_KIB = 1024
+
+
+@dataclass(frozen=True)
+class Style:
+    """A tile is the lines that one group holds in its registers. Sizes are in points."""
+
+    longest_row: int
+    """The longest contiguous axis that takes one pass."""
+    longest_column: int
+    """The same for a strided axis."""
+    longest_factor: int
+    """The longest pass of an axis that takes several."""
+    longest_last_row: int
+    """The same for the last pass, where it need not transpose."""
+    least_tile: int
+    usual_tile: int
+    """A tile grows past this only to reach the least run."""
+    least_run: int
+    """Neighbouring points that neighbouring threads must read or write."""
+    usual_run: int
+    usual_radix: int
+    most_radix: int
+    """Used where it saves a stage."""
+    least_groups: int
+    """Tiles shrink until there are this many."""
+    most_threads: int
+    shared_points: int
+    banks: int
+    """The points that shared memory serves at once."""
+
+
+def style_for(adapter: Adapter, limits: Limits, point_bytes: int) -> Style:
+    software = adapter.kind == "software"
+    shared = min(limits.max_shared_bytes, 32 * _KIB if software else 100 * _KIB)
+    # A tile may be larger than shared memory, which it then crosses in several rounds.
+    largest = 128 * _KIB if shared >= 48 * _KIB else shared if software else 2 * shared
+    tile = min(largest, 256 * limits.max_group_threads) // point_bytes
+    least_run = 32 // point_bytes
+    return Style(
+        longest_row=tile,
+        longest_column=tile // least_run,
+        longest_factor=tile // (2 * least_run),
+        longest_last_row=tile // 2,
+        least_tile=16 * _KIB // point_bytes,
+        usual_tile=min(tile, 64 * _KIB // point_bytes),
+        least_run=least_run,
+        usual_run=128 // point_bytes,
+        usual_radix=8 if software else 16,
+        most_radix=8 if software else 256 // point_bytes,
+        least_groups=8 if software else 256,
+        most_threads=min(limits.max_group_threads, 1024),
+        shared_points=shared // point_bytes,
+        banks=128 // point_bytes,
+    )
