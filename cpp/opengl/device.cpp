@@ -7,8 +7,9 @@ namespace {
 
 constexpr size_t kLongestLabel = 255;  // the least that the spec promises
 
-void GLAD_API_PTR keep_message(GLenum, GLenum type, GLuint, GLenum severity, GLsizei,
+void GLAD_API_PTR keep_message(GLenum source, GLenum type, GLuint, GLenum severity, GLsizei,
                                const GLchar* message, const void* messages) {
+  if (source == GL_DEBUG_SOURCE_SHADER_COMPILER) return;  // its errors are thrown, with the log
   if (severity == GL_DEBUG_SEVERITY_NOTIFICATION || type == GL_DEBUG_TYPE_PERFORMANCE ||
       type == GL_DEBUG_TYPE_OTHER)
     return;

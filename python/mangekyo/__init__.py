@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from mangekyo.api.history import rank as rank
     from mangekyo.api.history import runs as runs
     from mangekyo.api.importing import import_file as import_file
+    from mangekyo.api.timing import time as time
     from mangekyo.errors import MangekyoError as MangekyoError
     from mangekyo.results.comparison import Comparison as Comparison
     from mangekyo.results.document import Result as Result
@@ -45,6 +46,7 @@ _HOMES = {
     "import_file": "api.importing",
     "load": "api.history",
     "runs": "api.history",
+    "time": "api.timing",
 }
 __all__ = sorted(_HOMES)
 

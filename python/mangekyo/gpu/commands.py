@@ -58,6 +58,19 @@ class Dispatch(Launch):
         return [self.part(*box) for box in boxes(self.counts, start, stop)]
 
 
+class WholeDispatch(Dispatch):
+    """Of a kernel that does not add `base` to its indices, and so cannot be cut."""
+
+    __slots__ = ()
+
+    @property
+    def units(self) -> int:
+        return 1
+
+    def slice(self, start: int, stop: int) -> "list[Command]":
+        return [self]
+
+
 class Draw(Launch):
     """`counts` and `base` are vertices, instances and rows of the target."""
 

@@ -2,8 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import msgspec
@@ -15,13 +14,15 @@ from mangekyo.errors import DriverError, TooLarge, Unsupported, UsageError
 from mangekyo.gpu.adapters import to_adapter
 from mangekyo.gpu.buffer import Allocation, Buffer, Memory, Pieces, Texture
 from mangekyo.gpu.commands import Command, Pass
-from mangekyo.gpu.dialect import SHADERS, Defines, Module, Source, StageKind
+from mangekyo.gpu.dialect import Defines, Module, StageKind
 from mangekyo.gpu.facts import Adapter, Feature, Limits
 from mangekyo.gpu.identity import may_be_same
 from mangekyo.gpu.kernel import Kernel, Raster
 from mangekyo.gpu.languages import language_for
+from mangekyo.gpu.native import Buffers, NativeKernel
 from mangekyo.gpu.pacing import Pacer
 from mangekyo.gpu.room import Room
+from mangekyo.gpu.sources import SourceLike, source_of
 from mangekyo.gpu.staging import Staging
 from mangekyo.gpu.window import Window
 from mangekyo.names import api_title
@@ -261,21 +262,35 @@ class Device:
 
     def kernel(
         self,
-        source: str | Path | Source,
+        source: SourceLike,
         entry: str | None = None,
         defines: Defines | None = None,
         *,
         needs: Sequence[Feature] = (),
         options: str = "",
     ) -> Kernel:
-        """A compute kernel. A string names one of Mangekyo's own files."""
+        """A compute kernel in the dialect."""
         return self._compile(
             source, ("kernel",), entry, defines, ("compute", *needs), Raster(), options
         )
 
+    def native(
+        self,
+        source: SourceLike,
+        entry: str = "main",
+        *,
+        group: int | Sequence[int],
+        buffers: Buffers,
+        params: Mapping[str, str] | None = None,
+        options: str = "",
+    ) -> Kernel:
+        """A compute kernel in the API's own language. `params` gives each one's type."""
+        self.require("compute")
+        return NativeKernel(self, source_of(source), entry, group, buffers, params or {}, options)
+
     def shader(
         self,
-        source: str | Path | Source,
+        source: SourceLike,
         entry: str | None = None,
         defines: Defines | None = None,
         *,
@@ -292,7 +307,7 @@ class Device:
 
     def _compile(
         self,
-        source: str | Path | Source,
+        source: SourceLike,
         kinds: tuple[StageKind, ...],
         entry: str | None,
         defines: Defines | None,
@@ -301,10 +316,7 @@ class Device:
         options: str,
     ) -> Kernel:
         self.require(*needs)
-        if isinstance(source, str):
-            source = SHADERS / f"{source}.kernel"
-        if isinstance(source, Path):
-            source = Source.read(source)
+        source = source_of(source)
         all_defines: dict[str, Any] = {f"USE_{need.upper()}": 1 for need in needs} | {
             **(defines or {})
         }
@@ -316,6 +328,7 @@ class Device:
             self.kernels[key] = Kernel(self, name, stages, raster, options)
         return self.kernels[key]
 
-    def run(self, commands: Iterable[Command]) -> None:
+    def run(self, commands: Command | Iterable[Command]) -> None:
         """Runs commands once, outside any measurement, and waits for them."""
-        Pacer(self).run([Pass("set-up", list(commands))])
+        listed = list(commands) if isinstance(commands, Iterable) else [commands]
+        Pacer(self).run([Pass("set-up", listed)])

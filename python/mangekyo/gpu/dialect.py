@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -14,6 +15,7 @@ from mangekyo.errors import CompileError, UsageError
 
 SHADERS = Path(__file__).parent.parent / "shaders"
 MAX_SOURCE_BYTES = 4 << 20
+MAX_NESTING = 100
 PARAM_BYTES = 112
 PARAM_FORMATS = {"float4": "4f", "uint4": "4I", "int4": "4i", "float": "f", "uint": "I", "int": "i"}
 
@@ -24,6 +26,7 @@ _COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.S)
 _INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 _DIRECTIVE = re.compile(r"#(?:\\\n|[^\n])*")
 _PUNCTUATION = re.compile(r'"(?:\\.|[^"\\\n])*"|[{};]')
+_BRACKET = re.compile(r"[()\[\]{}]")
 _NOT_SPACE = re.compile(r"\S")
 _WORD = re.compile(r"(?<![.\w])[A-Za-z_]\w*")
 _FORMS = {
@@ -196,6 +199,9 @@ def _items(source: Source) -> Iterator[Item]:
             conditions += 1 if directive[1] == "if" else -1
         if conditions and item.kind in (*_UNCONDITIONAL, "kernel", "vertex", "fragment"):
             raise CompileError(f"{item.origins[0]}: `{item.kind}` cannot stand inside #if")
+        brackets = ((mark in "([{") - (mark in ")]}") for mark in _BRACKET.findall(item.text))
+        if max(accumulate(brackets), default=0) > MAX_NESTING:
+            raise CompileError(f"{item.origins[0]}: brackets nest over {MAX_NESTING} deep")
         if item.text != ";":
             yield item
         position = end

@@ -82,3 +82,7 @@ class Limits(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     max_image_size: int
     """The longest side of a texture or a target."""
     subpixel_bits: int = 8
+
+    @property
+    def max_groups(self) -> tuple[int, int, int]:
+        return self.max_groups_x, self.max_groups_y, self.max_groups_z

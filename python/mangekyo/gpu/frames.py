@@ -137,11 +137,9 @@ class Frames:
                 yield _core.Barrier()
 
     def _within_limits(self, dispatch: Dispatch) -> Iterator[Dispatch]:
-        limits = self._gpu.limits
-        most = (limits.max_groups_x, limits.max_groups_y, limits.max_groups_z)
         axes = [
             [(start, min(step, count - start)) for start in range(0, count, step)]
-            for count, step in zip(dispatch.counts, most, strict=True)
+            for count, step in zip(dispatch.counts, self._gpu.limits.max_groups, strict=True)
         ]
         for box in itertools.product(*axes):
             yield dispatch.part(*zip(*box, strict=True))

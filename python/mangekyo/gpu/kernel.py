@@ -12,7 +12,7 @@ from mangekyo import _core
 from mangekyo.errors import CompileError, TooLarge, Unsupported, UsageError
 from mangekyo.gpu.buffer import Buffer, Texture
 from mangekyo.gpu.commands import Dispatch, Draw, Triple
-from mangekyo.gpu.dialect import PARAM_FORMATS, Stage
+from mangekyo.gpu.dialect import PARAM_FORMATS, Item, Stage
 from mangekyo.gpu.languages.base import ENTRY, Translation, constant_fields
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Kernel:
         self._slots, self._params = stages[0].slots, stages[0].params
         self._layout = struct.Struct("<" + "".join(PARAM_FORMATS[p.type] for p in self._params))
         self._check_limits()
-        self._translations = [gpu.language.translate(stage) for stage in stages]
+        self._translations = [self._translate(stage) for stage in stages]
         self._builds = [
             _COMPILERS.submit(self._build, translation, stage)
             for translation, stage in zip(self._translations, stages, strict=True)
@@ -69,9 +69,15 @@ class Kernel:
             if needed > limit:
                 raise Unsupported(f"{self.name} needs {needed} {what}, and the limit is {limit}")
 
+    def _translate(self, stage: Stage) -> Translation:
+        return self._gpu.language.translate(stage)
+
+    def _code(self, translation: Translation, stage: Stage) -> bytes:
+        return self._gpu.language.build(translation.text, stage, self._options)
+
     def _build(self, translation: Translation, stage: Stage) -> bytes:
         try:
-            return self._gpu.language.build(translation.text, stage, self._options)
+            return self._code(translation, stage)
         except CompileError as error:
             raise self._located(error, translation) from None
 
@@ -130,20 +136,28 @@ class Kernel:
             params = self._layout.pack(*values)
         except (struct.error, OverflowError) as error:
             raise UsageError(f"a parameter of {self.name} does not fit its type: {error}") from None
-        return tuple(
-            self._binding(slot.name, slot.kind, given[slot.name]) for slot in self._slots
-        ), params
+        return tuple(self._binding(slot, given[slot.name]) for slot in self._slots), params
 
     @cached_property
     def _needed(self) -> set[str]:
         read = {name for stage in self.stages for name in stage.params_read}
         return {slot.name for slot in self._slots} | read
 
-    def _binding(self, name: str, kind: str, value: object) -> Buffer | Texture:
+    def _binding(self, slot: Item, value: object) -> Buffer | Texture:
+        name, kind = slot.name, slot.kind
         if not isinstance(value, Buffer | Texture) or isinstance(value, Buffer) != (
             kind == "buffer"
         ):
             raise UsageError(f"{name} of {self.name} must be a {kind}")
+        if isinstance(value, Buffer) and value.allocation.gpu is not self._gpu:
+            raise UsageError(f"{name} of {self.name} is a buffer of another device")
+        # NumPy's default types are 64 bits wide, and would be read as pairs of other numbers.
+        narrow = slot.parts.get("type") in ("float", "float2", "float4", "int", "uint")
+        if narrow and isinstance(value, Buffer) and value.dtype.base.name in ("float64", "int64"):
+            raise UsageError(
+                f"{name} of {self.name} holds {slot.parts['type']}, and was given "
+                f"{value.dtype.base}: convert the array to 32 bits"
+            )
         limit = self._gpu.limits.max_binding
         if isinstance(value, Buffer) and value.nbytes > limit:
             raise TooLarge(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mangekyo.errors import CompileError
-from mangekyo.gpu.dialect import Item, Stage
+from mangekyo.gpu.dialect import MAX_NESTING, Item, Stage
 from mangekyo.gpu.languages.hlsl import Hlsl
 
 _BRACKETS = re.compile(r"[()\[\]{};,]")
@@ -30,7 +30,7 @@ def _members(type_: str, path: str, stage: Stage) -> Iterator[tuple[str, str, in
         type_ = known[type_].parts["body"].strip()
     if plain := re.fullmatch(r"(float|uint|int|double)([234]?)", type_):
         yield path, plain[1], int(plain[2] or 1)
-    elif type_ in known and known[type_].kind == "struct":
+    elif type_ in known and known[type_].kind == "struct" and path.count(".") < MAX_NESTING:
         for declaration in filter(str.strip, known[type_].parts["body"][1:-1].split(";")):
             inner, *names = declaration.replace(",", " ").split()
             for name in names:
