@@ -82,7 +82,9 @@ void VulkanDevice::create_device(bool presents) {
   chain(all, storage16);
   if (enable(VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME)) chain(all, float16);
   if (enable(VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME)) chain(all, reset);
+  matrices_.request(all, enable);
   vk.GetPhysicalDeviceFeatures2(gpu, &all);
+  matrices_.drop_unused();
   fp16_ = float16.shaderFloat16;
   host_query_reset = reset.hostQueryReset;
   // Of the core features, only those in use: robust buffer access, for one, costs speed.
@@ -126,6 +128,7 @@ Facts VulkanDevice::limits() {
 
   Facts facts{
       {"features", has},
+      {"extensions", matrices_.shapes(vk, gpu)},
       {"max_allocation", static_cast<int64_t>(std::min<VkDeviceSize>(
                              maintenance.maxMemoryAllocationSize, INT64_MAX))},
       {"max_binding", int64_t{limit.maxStorageBufferRange}},

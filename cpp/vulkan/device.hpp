@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api.hpp"
+#include "matrices.hpp"
 
 namespace mangekyo::vulkan {
 
@@ -83,6 +84,7 @@ class VulkanDevice : public Device {
 
   Names extensions_;
   bool fp16_ = false;
+  Matrices matrices_;
   VkPhysicalDeviceMemoryProperties memory_;
   Cleanup cleanup_;
   std::unique_ptr<Swapchain> swapchain_;
