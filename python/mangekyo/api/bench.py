@@ -56,18 +56,23 @@ def _planned(options: Options) -> "Iterator[tuple[Survey, Inventory, list[Case]]
     # Workers start up while the rest of the options are read, which needs NumPy.
     with Survey() as survey:
         from mangekyo.measure.cases import tests_like, tests_of
+        from mangekyo.measure.partners import paired_cases, shared_tests
         from mangekyo.measure.schedule import cases_of
 
         like = options.get("like")
         earlier = None if like is None else Lookup().load(like)
-        tests = tests_like(earlier, parse.mode_of(options)) if earlier else tests_of(options)
+        make = tests_of if options.get("multi_gpu") is None else shared_tests
+        tests = tests_like(earlier, parse.mode_of(options)) if earlier else make(options)
         if any(test.mode == "window" for test in tests):
             survey.require_display()
         inventory = survey.inventory(parse.timeout_of(options.get("timeout")))
         if earlier and not choice.backends:
             used = {row.backend for row in earlier.results if row.status != "unsupported"}
             choice = choice._replace(backends=[b for b in inventory.backends() if b in used])
-        yield survey, inventory, cases_of(tests, select(inventory, choice))
+        if any(test.multi_gpu for test in tests):
+            yield survey, inventory, paired_cases(tests, inventory, choice)
+        else:
+            yield survey, inventory, cases_of(tests, select(inventory, choice))
 
 
 def dry_run(**options: Unpack[Options]) -> DryRun:
@@ -100,8 +105,8 @@ def bench(
         from mangekyo.measure.rows import merge_repeats
         from mangekyo.measure.schedule import Schedule
 
-        run = _new_run(options.get("label"))
-        saver = _Saver(run, began, options.get("save", True))
+        run = new_run(options.get("label"))
+        saver = Saver(run, began, options.get("save", True))
         schedule = Schedule(survey, inventory, cases, budget, timeout)
         schedule.pictures, schedule.stop = pictures or screenshot is not None, stop
         measured: dict[int, dict[int, Result]] = defaultdict(dict)
@@ -133,7 +138,7 @@ def _title(case: "Case") -> str:
     return f"{name} on {api_title(case.route.backend)}"
 
 
-def _new_run(label: str | None) -> Run:
+def new_run(label: str | None) -> Run:
     from mangekyo.measure.system import describe_system
 
     try:
@@ -145,7 +150,7 @@ def _new_run(label: str | None) -> Run:
     return Run(label=label, source_version=ours, system=describe_system(), interrupted=True)
 
 
-class _Saver:
+class Saver:
     """Saves as rows finish, so that a kill loses none."""
 
     def __init__(self, run: Run, began: float, wanted: bool) -> None:

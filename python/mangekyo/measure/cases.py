@@ -10,12 +10,14 @@ from typing import get_args
 from mangekyo.errors import UsageError
 from mangekyo.gpu.buffer import Memory
 from mangekyo.gpu.device import DEFAULT_RESOLUTION
+from mangekyo.gpu.facts import Adapter
 from mangekyo.measure.options import Options, flag, flights_of, mode_of, parse_resolution
 from mangekyo.names import choose
 from mangekyo.quantities import listed
 from mangekyo.results.document import Mode, Result, Run
 from mangekyo.workloads import catalogue
 from mangekyo.workloads.base import Params, Setup, Size, SizeOption, Workload
+from mangekyo.workloads.sharing import Sharing
 
 MAX_TESTS = 10_000
 PRECISIONS = ("fp32", "fp16", "fp64", "int32")
@@ -43,6 +45,9 @@ class Test:
     memory: Memory = "device"
     vsync: bool = False
     resolution: tuple[int, int] = DEFAULT_RESOLUTION
+    multi_gpu: Sharing | None = None
+    partner: Adapter | None = None
+    """The second GPU of a multi-GPU case."""
 
     @property
     def workload(self) -> Workload:
@@ -56,6 +61,8 @@ class Test:
         params |= {"memory": self.memory, "flights": self.flights, "vsync": self.vsync}
         if self.workload.draws != "never":
             params["resolution"] = "{}x{}".format(*self.resolution)
+        if self.multi_gpu:
+            params["multi_gpu"] = self.multi_gpu
         return params
 
 
@@ -198,4 +205,7 @@ def _test_like(row: Result, mode: Mode) -> Test | None:
         memory="host" if row.params.get("memory") == "host" else "device",
         vsync=bool(row.params.get("vsync")),
         resolution=parse_resolution(str(row.params.get("resolution", "1280x720"))),
+        multi_gpu=next(
+            (way for way in get_args(Sharing) if way == row.params.get("multi_gpu")), None
+        ),
     )

@@ -48,6 +48,7 @@ class Options(TypedDict, total=False):
     repeat: str | int | None
     timeout: Seconds
     screenshot: str | os.PathLike[str] | None
+    multi_gpu: str | None
     vendor: bool
     like: RunLike | None
     label: str | None
@@ -60,7 +61,8 @@ _CLASHES = {
     "time": ("benchmark",),
     "run_all": ("gpu", "backend", "driver", "warp"),
     "warp": ("gpu",),
-    "like": (*_LIKE_FIXES.split(), "resolution", "vendor"),
+    "multi_gpu": ("capture", "window", "run_all", "vendor"),
+    "like": (*_LIKE_FIXES.split(), "resolution", "vendor", "multi_gpu"),
 }
 _API_ALIASES = {"d3d12": "dx12", "d3d11": "dx11", "gl": "opengl", "vk": "vulkan"}
 

@@ -135,5 +135,6 @@ class Schedule:
         if outcome.fields["status"] in ("failed", "timeout"):
             self._dismiss()  # its device may be lost
         row = blank_row(test, route, outcome.rung, **outcome.fields)
-        add_sensors(row, route.gpu, monitor, outcome.bound, test.standard)
+        if not test.multi_gpu:  # one GPU's limits and power say nothing of two
+            add_sensors(row, route.gpu, monitor, outcome.bound, test.standard)
         return row, outcome

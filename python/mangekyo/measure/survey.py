@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mangekyo.measure.serve import Context
 
 LISTING_SECONDS = 15.0
+CRASHED = "driver failed while listing devices"
 
 _ONLY_ON = {
     "dx12": ("win32",),
@@ -67,7 +68,7 @@ class Survey:
             try:
                 adapters += worker.result(min(timeout, LISTING_SECONDS))
             except MangekyoError as error:
-                crashed = f"{api_title(backend)}'s driver failed while listing devices: "
+                crashed = f"{api_title(backend)}'s {CRASHED}: "
                 missing[backend] = crashed * isinstance(error, WorkerLost) + str(error)
                 self._workers.pop(backend).close()
         return Inventory(gpus=join(adapters), missing=missing)

@@ -12,6 +12,7 @@ from mangekyo.measure.cases import Test
 from mangekyo.measure.options import Budget
 from mangekyo.measure.runner import Runner
 from mangekyo.measure.sampler import Sampler, Tally
+from mangekyo.measure.scaling import measure_scaling
 from mangekyo.measure.statistics import half_width, rounded
 from mangekyo.names import DRAWING_APIS, api_title
 from mangekyo.quantities import bytes_text
@@ -68,7 +69,8 @@ def trial(
         gpu = context.device(adapter, test.resolution if windowed else None, test.vsync)
         while True:
             try:
-                _measure(context, gpu, test, budget, outcome, picture)
+                measure = _measure_pair if test.multi_gpu else _measure
+                measure(context, gpu, test, budget, outcome, picture)
                 break
             except TooLarge as error:
                 if outcome.rung + 1 == len(test.ladder):
@@ -102,15 +104,7 @@ def _measure(
     with Runner(gpu, plan, test.flights) as runner:
         runner.title = f"Mangekyo {test.name} on {api_title(backend)}"
         runner.still_alive = context.still_alive
-        last_rung = outcome.rung + 1 == len(test.ladder)
-        scored, whole = _sample(
-            context,
-            gpu,
-            runner,
-            plan,
-            budget,
-            _LONGEST_FRAME_SECONDS if last_rung else _STEP_DOWN_SECONDS,
-        )
+        scored, whole = _sample(context, gpu, runner, plan, budget, _patience(test, outcome.rung))
         context.emit("checking")
         if plan.check(runner) is False:
             raise WrongResult("the workload's check returned False")
@@ -130,6 +124,30 @@ def _measure(
         outcome.fields["notes"].append(f"its {bytes_text(working_set)} may be served from cache")
     if scored.invalid:
         outcome.fields["notes"].append(f"{scored.invalid:,} frames had no valid time")
+
+
+def _measure_pair(
+    context: "Context", gpu: Device, test: Test, budget: Budget, outcome: Outcome, picture: bool
+) -> None:
+    assert test.partner
+    setup = test.setup(outcome.rung, draws=mode_on(test, gpu.adapter.backend) != "headless")
+    second, patience = context.device(test.partner), _patience(test, outcome.rung)
+    found = measure_scaling(gpu, second, test, setup, budget, patience)
+    outcome.fields = _score(found.plan, test.workload.unit_of(setup), found.tally) | {
+        "timed": "round_trip",
+        "clock": "host",
+        "fps": rounded(1e3 / found.tally.samples().median),
+        "roofline": None,
+        "tuning": {"second_gpu": second.adapter.pci or second.adapter.name},
+        "figures": found.figures,
+        "notes": [found.note],
+    }
+    if picture:
+        outcome.png = _png(Picture(found.picture, None))
+
+
+def _patience(test: Test, rung: int) -> float:
+    return _LONGEST_FRAME_SECONDS if rung + 1 == len(test.ladder) else _STEP_DOWN_SECONDS
 
 
 def _sample(

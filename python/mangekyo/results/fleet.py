@@ -177,7 +177,7 @@ def _problems(check: Check, expect_gpus: int | None) -> Iterator[Problem]:
     of_node = list(check.findings)
     if expect_gpus:
         of_node = [each for each in of_node if each.test != "gpus"]
-        of_node.append(count_cards((gpu.device for gpu in check.gpus), expect_gpus))
+        of_node.append(count_cards([gpu.device.kind for gpu in check.gpus], expect_gpus))
     sources: list[tuple[GpuCheck | None, list[Finding]]] = [(None, of_node)]
     for gpu, findings in sources + [(gpu, gpu.findings) for gpu in check.gpus]:
         for each in findings:

@@ -1,7 +1,7 @@
 """The check document: what `check --json` prints, and each node of a fleet leaves in a folder."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from mangekyo.errors import UsageError
-from mangekyo.results.document import SCHEMA, DeviceInfo, System
+from mangekyo.results.document import SCHEMA, DeviceInfo, Kind, System
 
 MAX_BYTES = 16 * 2**20
 
@@ -101,8 +101,7 @@ def place_of(device: DeviceInfo) -> str:
     return device.pci or f"GPU {device.index or 0}"
 
 
-def count_cards(devices: Iterable[DeviceInfo], expected: int) -> Finding:
-    kinds = [device.kind for device in devices]
+def count_cards(kinds: Sequence[Kind], expected: int) -> Finding:
     cards = len(kinds) - kinds.count("software")
     reason = f"found {cards} of {expected} expected GPUs"
     if cards >= expected:

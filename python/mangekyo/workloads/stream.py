@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mangekyo.gpu.buffer import Pieces
 from mangekyo.gpu.commands import Command, Pass
 from mangekyo.gpu.device import Device
 from mangekyo.gpu.random import random_at, random_bits
-from mangekyo.workloads.base import GB_PER_S, Plan, Probe, Setup, Size, Workload
+from mangekyo.workloads.base import GB_PER_S, Plan, Probe, Setup, Size
 from mangekyo.workloads.checks import Indices, close, equal, roundoff, sample
 from mangekyo.workloads.points import DRAWN_WHOLE, Floats, Points, parse_particles
+from mangekyo.workloads.sharing import Part, Portion, Shareable
 
 PARTICLE = np.dtype(
     [("position", "f4", 3), ("spare", "f4"), ("velocity", "f4", 3), ("steps", "u4")]
@@ -18,7 +20,7 @@ PARTICLE = np.dtype(
 DT = 2**-9
 
 
-class Stream(Workload):
+class Stream(Shareable):
     """An Euler step of 32-byte particles, drawn as points."""
 
     suite = "core"
@@ -26,26 +28,14 @@ class Stream(Workload):
     size_option = "particles"
     ladder = (2**24, 2**22, 2**20)
     draws = "optional"
+    stateless = False
 
     def parse_size(self, text: str, variant: str | None, precision: str | None) -> list[Size]:
         return [(parse_particles(text),)]
 
     def plan(self, gpu: Device, setup: Setup) -> Plan:
         count = setup.count
-        particles = gpu.pieces(count, PARTICLE, "particles")
-        defines = {"THREADS": min(256, gpu.limits.max_group_threads)}
-        start, move = (gpu.kernel("stream", entry, defines) for entry in ("start", "move"))
-        points = Points(gpu, "stream", count, light=110) if setup.draws else None
-        gpu.run(
-            start.dispatch(len(part), particles=part, count=len(part), first=first % 2**32)
-            for first, part in particles
-        )
-        frame: list[Command | Pass] = [
-            move.dispatch(len(part), particles=part, count=len(part), dt=DT)
-            for _, part in particles
-        ]
-        if points:
-            frame.append(points.render([points.draw(len(p), at, drawn=p) for at, p in particles]))
+        particles, frame, points = _swarm(gpu, setup, range(count))
 
         def check(probe: Probe) -> None:
             at = sample(count)
@@ -60,6 +50,30 @@ class Stream(Workload):
 
         work = 2 * PARTICLE.itemsize * count
         return Plan(frame, work, check, bound="memory", flops=6 * count, traffic=work)
+
+    def part(self, gpu: Device, setup: Setup, portion: Portion) -> Part:
+        return Part(_swarm(gpu, setup, portion.of(setup.count))[1], None)
+
+
+def _swarm(
+    gpu: Device, setup: Setup, among: range
+) -> tuple[Pieces, list[Command | Pass], Points | None]:
+    """The particles with these indices, and a frame of them."""
+    particles = gpu.pieces(len(among), PARTICLE, "particles")
+    placed = [(among.start + at, part) for at, part in particles]
+    defines = {"THREADS": min(256, gpu.limits.max_group_threads)}
+    start, move = (gpu.kernel("stream", entry, defines) for entry in ("start", "move"))
+    points = Points(gpu, "stream", setup.count, light=110) if setup.draws else None
+    gpu.run(
+        start.dispatch(len(part), particles=part, count=len(part), first=first % 2**32)
+        for first, part in placed
+    )
+    frame: list[Command | Pass] = [
+        move.dispatch(len(part), particles=part, count=len(part), dt=DT) for _, part in placed
+    ]
+    if points:
+        frame.append(points.render([points.draw(len(p), at, drawn=p) for at, p in placed]))
+    return particles, frame, points
 
 
 def _check_motion(at: Indices, before: NDArray[Any], after: NDArray[Any], frames: int) -> None:

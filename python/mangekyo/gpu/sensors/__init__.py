@@ -3,16 +3,20 @@
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
+from typing import TypeVar
 
 from mangekyo.gpu.identity import NVIDIA, Gpu
 from mangekyo.gpu.sensors import sysfs
-from mangekyo.gpu.sensors.base import Card, Link, Reading, Sensor
+from mangekyo.gpu.sensors.base import Card, Link, MemoryFaults, Reading, Sensor
 
-__all__ = ["Card", "Link", "Monitor", "Reading", "Sensor", "sensor_for"]
+__all__ = ["Card", "Link", "MemoryFaults", "Monitor", "Reading", "Sensor", "sensor_for"]
 
 _PERIOD_SECONDS = 0.05
 _MOST_READINGS = 4096
 _PATIENCE_SECONDS = 2.0
+_ASKING_SECONDS = 10.0
+_T = TypeVar("_T")
 
 
 def sensor_for(gpu: Gpu) -> Sensor:
@@ -33,6 +37,7 @@ class Monitor:
         self.seen = Reading()
         """The highest clocks so far."""
         self.loaded_link: Link | None = None
+        """The fastest that the link has been."""
         self._card = Card()
         self._readings: deque[Reading] = deque(maxlen=_MOST_READINGS)
         self._stopped = threading.Event()
@@ -46,6 +51,19 @@ class Monitor:
     def card(self) -> Card:
         self._opening.join(_PATIENCE_SECONDS)
         return self._card
+
+    def ask(self, question: Callable[[Sensor], _T | None]) -> _T | None:
+        """None if the sensor does not answer in time."""
+        answers: list[_T | None] = []
+
+        def wait_and_ask() -> None:
+            self._opening.join()
+            answers.append(question(self.sensor))
+
+        asking = threading.Thread(target=wait_and_ask, daemon=True)
+        asking.start()
+        asking.join(_ASKING_SECONDS)
+        return answers[0] if answers else None
 
     def start(self, own_pid: int) -> None:
         self.stop()
@@ -71,7 +89,9 @@ class Monitor:
             readings.append(reading)
             if reading.seconds - looked > 1:
                 looked, reading.shared = reading.seconds, self.sensor.others_active(own_pid)
-                self.loaded_link = self.loaded_link or self.sensor.link()
+            if not (self.loaded_link and self.loaded_link.full):
+                links = filter(None, (self.loaded_link, self.sensor.link()))
+                self.loaded_link = max(links, key=lambda k: k.width << k.generation, default=None)
             # A long measurement is read less often, so that its readings stay few.
             if stopped.wait(min(_PERIOD_SECONDS + (reading.seconds - began) / 100, 1)):
                 return

@@ -23,6 +23,8 @@ class Reading:
     core_mhz: float | None = None
     memory_mhz: float | None = None
     throttled: tuple[str, ...] = ()
+    tells_throttling: bool = False
+    """Otherwise an empty `throttled` says nothing."""
     shared: bool = False
 
 
@@ -35,6 +37,10 @@ class Link:
     max_generation: int
     max_width: int
     """The most that the card, and its slot where that is known, can do."""
+
+    @property
+    def full(self) -> bool:
+        return self.generation >= self.max_generation and self.width >= self.max_width
 
     def __str__(self) -> str:
         return f"PCIe {self.generation}.0 x{self.width}"

@@ -7,6 +7,7 @@ from typing import Any
 import pynvml as nv
 
 from mangekyo.gpu.identity import Gpu
+from mangekyo.gpu.sensors import sysfs
 from mangekyo.gpu.sensors.base import Card, Link, MemoryFaults, Reading, Sensor
 
 # Idling, and clocks that an administrator set, are not throttling.
@@ -38,12 +39,12 @@ def find(gpu: Gpu) -> Sensor | None:
     if not handle and (u := gpu.uuid):
         name = f"GPU-{u[:8]}-{u[8:12]}-{u[12:16]}-{u[16:20]}-{u[20:]}"
         handle = _ask(nv.nvmlDeviceGetHandleByUUID, name)
-    return Nvml(handle) if handle else None
+    return Nvml(handle, sysfs.find(gpu) or Sensor()) if handle else None
 
 
 class Nvml(Sensor):
-    def __init__(self, handle: Any) -> None:
-        self._handle = handle
+    def __init__(self, handle: Any, bus: Sensor) -> None:
+        self._handle, self._bus = handle, bus
 
     def _get(self, name: str, *arguments: object) -> Any:
         return _ask(getattr(nv, f"nvmlDeviceGet{name}"), self._handle, *arguments)
@@ -72,13 +73,14 @@ class Nvml(Sensor):
         fields = self._get("FieldValues", [_POWER_NOW])
         now = fields and fields[0].nvmlReturn == nv.NVML_SUCCESS and fields[0].value.uiVal
         milliwatts = now or self._get("PowerUsage")
-        reasons = self._get("CurrentClocksThrottleReasons") or 0
+        reasons = self._get("CurrentClocksThrottleReasons")
         return Reading(
             celsius=self._get("Temperature", nv.NVML_TEMPERATURE_GPU),
             watts=milliwatts and round(milliwatts / 1000, 1),
             core_mhz=self._get("ClockInfo", nv.NVML_CLOCK_SM),
             memory_mhz=self._get("ClockInfo", nv.NVML_CLOCK_MEM),
-            throttled=tuple(name for bit, name in _THROTTLES.items() if reasons & bit),
+            throttled=tuple(name for bit, name in _THROTTLES.items() if (reasons or 0) & bit),
+            tells_throttling=reasons is not None,
         )
 
     def others_active(self, own_pid: int) -> bool:
@@ -103,7 +105,13 @@ class Nvml(Sensor):
             "MaxPcieLinkWidth",
         )
         values = [self._get(name) for name in names]
-        return Link(*values) if all(values) else None
+        if not all(values):
+            return self._bus.link()
+        link = Link(*values)
+        # NVML's widest link is the card's, even in a slot that has fewer lanes.
+        if not link.full and (slot := self._bus.link()):
+            link.max_width = max(link.width, min(link.max_width, slot.max_width))
+        return link
 
     def memory_faults(self) -> MemoryFaults | None:
         try:
@@ -117,6 +125,8 @@ class Nvml(Sensor):
         if rows := self._get("RemappedRows"):
             faults.remapped_rows = rows[0] + rows[1]
             faults.remap_pending, faults.remap_failed = bool(rows[2]), bool(rows[3])
+        else:  # cards before Ampere retire pages instead
+            faults.remap_pending = bool(self._get("RetiredPagesPendingStatus"))
         return faults
 
     def serial(self) -> str | None:

@@ -4,7 +4,7 @@ import re
 import time
 from pathlib import Path
 
-from mangekyo.gpu.identity import Gpu
+from mangekyo.gpu.identity import AMD, NVIDIA, Gpu
 from mangekyo.gpu.sensors.base import Card, Link, MemoryFaults, Reading, Sensor
 
 SYS = Path("/sys")
@@ -18,6 +18,7 @@ _THROTTLES = {
     "prochot": "heat",
 }
 _XE = "tile0/gt0/freq0"
+_NEAR_MILLIDEGREES = 1000
 
 
 def _text(path: Path) -> str | None:
@@ -35,6 +36,16 @@ def _leading_number(text: str | None) -> float | None:
 def find(gpu: Gpu) -> Sensor | None:
     folder = SYS / "bus/pci/devices" / (gpu.pci or "none")
     return Sysfs(folder) if folder.is_dir() else None
+
+
+def cards_on_the_bus() -> list[str]:
+    """The PCI addresses of NVIDIA's and AMD's GPUs, whether or not a driver has taken them."""
+    return [
+        folder.name
+        for folder in sorted(SYS.glob("bus/pci/devices/*"))
+        if (_text(folder / "class") or "").startswith(("0x03", "0x12"))
+        and _text(folder / "vendor") in (f"{NVIDIA:#06x}", f"{AMD:#06x}")
+    ]
 
 
 class Sysfs(Sensor):
@@ -102,20 +113,31 @@ class Sysfs(Sensor):
             else None
         )
 
+    def _throttles(self) -> dict[str, bool]:
+        """Whether each cause that this driver tells of is holding the clocks down."""
+        causes: dict[str, bool] = {}
+        for file, name in _THROTTLES.items():
+            if flag := self._first(
+                f"drm/card*/gt/gt0/throttle_reason_{file}", f"{_XE}/throttle/reason_{file}"
+            ):
+                causes[name] = causes.get(name, False) or flag != "0"
+        # amdgpu has no such flags, but gives the temperature at which each part is slowed.
+        for limit in () if causes else self._folder.glob("hwmon/*/temp*_crit"):
+            now = _leading_number(_text(limit.with_name(limit.name.replace("crit", "input"))))
+            if now and (most := _leading_number(_text(limit))):
+                causes["heat"] = causes.get("heat", False) or now >= most - _NEAR_MILLIDEGREES
+        return causes
+
     def read(self) -> Reading | None:
+        throttles = self._throttles()
         reading = Reading(
             celsius=self._number("hwmon/*/temp*_input", per=1e3),
             watts=self._watts(),
             core_mhz=self._number("hwmon/*/freq1_input", per=1e6)
             or self._number("drm/card*/gt_act_freq_mhz", f"{_XE}/act_freq"),
             memory_mhz=self._number("hwmon/*/freq2_input", per=1e6),
-            throttled=tuple(
-                name
-                for file, name in _THROTTLES.items()
-                if self._number(
-                    f"drm/card*/gt/gt0/throttle_reason_{file}", f"{_XE}/throttle/reason_{file}"
-                )
-            ),
+            throttled=tuple(name for name, holding in throttles.items() if holding),
+            tells_throttling=bool(throttles),
         )
         return None if reading == Reading() else reading
 

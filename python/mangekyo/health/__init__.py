@@ -1,0 +1,1 @@
+"""Whether a GPU is healthy: `check` and `burn`."""
