@@ -7,7 +7,7 @@ from mangekyo.names import choose
 from mangekyo.results.compare import judge
 from mangekyo.results.comparison import Comparison
 from mangekyo.results.filters import Filter, RowFilters
-from mangekyo.results.lookup import Lookup, RunLike
+from mangekyo.results.lookup import Lookup, RunLike, file_name
 from mangekyo.results.metrics import metric_named
 from mangekyo.results.pairing import AXES, Pairing
 
@@ -32,13 +32,14 @@ def compare(
     if not 0 <= threshold < 100:
         raise UsageError(f"--threshold is a percentage from 0 to under 100, not {threshold:g}")
     lookup, chosen = Lookup(), Filter(**filters)
-    loaded = [chosen.narrow(run) for name in runs for run in lookup.load_all(name)]
+    found = [(run, file_name(name)) for name in runs for run in lookup.load_all(name)]
+    loaded = [chosen.narrow(run) for run, _ in found]
     if len(loaded) < (1 if axis else 2):
         raise UsageError(
             "name two runs, as in `mangekyo compare latest~1 latest`, "
             "or one with --by, as in `mangekyo compare latest --by backend`"
         )
-    pairing = Pairing(loaded, figure, axis)
+    pairing = Pairing(loaded, figure, axis, [file for _, file in found])
     if baseline is not None:
         pairing.put_first(baseline)
     return judge(pairing, threshold, allow_missing=allow_missing)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from mangekyo.errors import UsageError
-from mangekyo.home import home, write_whole
+from mangekyo.home import write_whole
 from mangekyo.names import choose
 from mangekyo.results import store
 from mangekyo.results.document import Run
@@ -95,7 +95,7 @@ def export(
     """
     path = Path(output).expanduser()
     target = Path(os.path.realpath(path))
-    if target == (home() / "results.json").resolve() or target.parent == store.folder().resolve():
+    if target == store.other_tools_file().resolve() or target.parent == store.folder().resolve():
         raise UsageError(f"{path} is where runs are stored: export to another folder")
     if target.exists() and not target.is_file():
         raise UsageError(f"{path} is not a file: name one, or leave out -o to print")
@@ -107,9 +107,9 @@ def export(
     return path
 
 
-def delete(*names: str, **filters: Unpack[Filters]) -> list[str]:
-    """Remove the named runs, or those that pass the filters, and return their ids."""
-    doomed = deletable(*names, **filters)
+def delete(*names: str, everything: bool = False, **filters: Unpack[Filters]) -> list[str]:
+    """Remove the named runs, or those that pass the filters, or all, and return their ids."""
+    doomed = deletable(*names, everything=everything, **filters)
     for entry in doomed:
         store.remove(entry)
     return [entry.head.id for entry in doomed]

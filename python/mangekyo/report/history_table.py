@@ -36,6 +36,14 @@ def history_table(runs: Iterable[Run]) -> Group:
     return Group(listed, *([text(_IMPORTED, "dim")] if imported else []))
 
 
+def run_heading(run: Run) -> RenderableType:
+    """Which run this is, and when and where it was made."""
+    system = run.system
+    facts = (f"{run.started.astimezone():%Y-%m-%d %H:%M}", system.host, system.os, system.cpu)
+    known = [fact for fact in facts if fact and fact != "unknown"]
+    return text(f"Run {run.id}, {', '.join(known)}", "dim")
+
+
 def _outcome(run: Run) -> RenderableType:
     good = sum(row.status == "ok" for row in run.results)
     bad = sum(row.status not in ("ok", "unsupported") for row in run.results)
@@ -65,7 +73,8 @@ def rank_table(ranking: Ranking) -> Group:
 def _board(board: Board, per: str | None) -> Iterator[RenderableType]:
     yield text("")
     heading = text(board.title, "bold")
-    others = [word for word in params_text(board.params).split() if word not in board.title]
+    settings = {name: value for name, value in sorted(board.params.items()) if value is not False}
+    others = [word for word in params_text(settings).split() if word not in board.title.split()]
     others += ["(lower is better)"] if board.lower_is_better else []
     yield heading + text("".join(f" {word}" for word in others), "dim")
     scaled = [figures(f"{'x' if board.lower_is_better else 'per'} {PER[per]}")] if per else []

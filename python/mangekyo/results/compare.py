@@ -114,10 +114,12 @@ def judge(pairing: Pairing, threshold: float, *, allow_missing: bool) -> Compari
     rows = [change for change, _, _ in judged]
     sides = _sides(pairing, tests)
     notes = list(explanation.noise_notes([error for _, *errors in judged for error in errors]))
+    unverified = [side.name for side in sides if not side.verified]
     if unclear := [each for each in judged if each[0].verdict == "unclear"]:
-        notes.append(explanation.what_would_settle(unclear, metric, threshold))
-    if unverified := [side.name for side in sides if not side.verified]:
-        notes.append(f"Imported, and not verified by Mangekyo: {', '.join(unverified)}.")
+        notes.append(explanation.what_would_settle(unclear, metric, threshold, bool(unverified)))
+    if unverified:
+        which = "every side" if len(unverified) == len(sides) else ", ".join(unverified)
+        notes.append(f"Imported, and not verified by Mangekyo: {which}.")
     return Comparison(
         summary=explanation.answer(sides, rows, gaps, threshold),
         regressed=any(r.verdict == "slower" for r in rows) or any(g.regression for g in gaps),

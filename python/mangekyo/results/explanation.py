@@ -82,13 +82,15 @@ def noise_notes(errors: Sequence[Error]) -> Iterator[str]:
 
 
 def what_would_settle(
-    unclear: Sequence[tuple[Change, Error, Error]], metric: Metric, threshold: float
+    unclear: Sequence[tuple[Change, Error, Error]], metric: Metric, threshold: float, imported: bool
 ) -> str:
     widths = [math.log(row.interval[1] / row.ratio) for row, _, _ in unclear]
     widest = max(max(row.interval[1] - 1, 1 - row.interval[0]) for row, _, _ in unclear)
     looser = f"ask a coarser question (--threshold {math.ceil(100 * widest)})"
     coarser = f", or {looser}" if widest < 0.5 else ""
     start = f"To settle the {counted(len(unclear), 'unclear row')}"
+    if imported:
+        return f"{start}, run the tool again on both sides and see if the changes recur{coarser}."
     if metric.name != "score":
         return f"{start}, compare the scores of runs made with --repeat {_FIRST_REPEAT}{coarser}."
     if any(a.floor or b.floor for _, a, b in unclear):

@@ -13,7 +13,7 @@ from mangekyo.names import api_title
 from mangekyo.results import store
 from mangekyo.results.document import Result, Run
 from mangekyo.results.lookup import Lookup, RunLike
-from mangekyo.results.reader import Head
+from mangekyo.results.reader import Head, RowName
 from mangekyo.results.store import Entry
 
 Names = str | Sequence[str] | None
@@ -65,7 +65,7 @@ class Filter:
             and (self._until is None or run.started <= self._until)
         )
 
-    def takes_row(self, row: Result) -> bool:
+    def takes_row(self, row: Result | RowName) -> bool:
         return (
             (not self._workloads or row.workload.casefold() in self._workloads)
             and (
@@ -87,7 +87,7 @@ class Filter:
                 yield entry
 
     def _has_row(self, entry: Entry) -> bool:
-        return any(self.takes_row(row) for run in store.read_each([entry]) for row in run.results)
+        return any(map(self.takes_row, store.row_names(entry)))
 
     def runs(self, names: Iterable[RunLike] = ()) -> Iterator[Run]:
         """The named runs, or else the history from the newest, each with only its chosen rows."""

@@ -37,15 +37,13 @@ class Lookup:
         """The run that `name` means, or every run in a file. A label means its newest run."""
         if isinstance(name, Run):
             return [name]
-        # Unlike Path.exists, this answers False for a label too long to be a file's name.
-        exists = os.path.exists(name)  # noqa: PTH110
-        if not isinstance(name, str) or (exists and Path(name).suffix and Path(name).is_file()):
+        if not isinstance(name, str) or (file_name(name) and Path(name).suffix):
             return _read_file(Path(name))
         if (saved := store.path_of(name)) and saved.is_file():
             return [read_run(saved)]
         found = self.find(name)
         if not found:
-            if exists:
+            if os.path.exists(name):  # noqa: PTH110
                 return _read_file(Path(name))
             raise self.unknown(name)
         if len(found) > 1:
@@ -93,6 +91,12 @@ class Lookup:
             f"no run or file {name!r}: give an id or a label from `mangekyo results list`, "
             "`latest`, or a file"
         )
+
+
+def file_name(name: RunLike) -> str | None:
+    """The last part of a name that is a file's."""
+    # Unlike Path's, these checks answer False for a label too long to be a file's name.
+    return None if isinstance(name, Run) or not os.path.isfile(name) else Path(name).name  # noqa: PTH113
 
 
 def _read_file(path: Path) -> list[Run]:

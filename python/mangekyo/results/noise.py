@@ -23,11 +23,11 @@ class Floor(NamedTuple):
 
 # tools/verdict_rates.py measures these; docs/compare.md has the method.
 _DISCRETE: dict[Timing, Floor] = {
-    "compute": Floor(0.003, "compute on a discrete GPU (measured on an H100)"),
-    "render": Floor(0.006, "drawing on a discrete GPU (measured on an H100)"),
-    "host": Floor(0.05, "host-timed figures"),
+    "compute": Floor(0.003, "compute on a discrete GPU (assumed)"),
+    "render": Floor(0.006, "drawing on a discrete GPU (assumed)"),
+    "host": Floor(0.05, "host-timed figures (assumed)"),
 }
-_SOFTWARE = Floor(0.12, "software drivers (measured on a busy machine)")
+_SOFTWARE = Floor(0.12, "software drivers (assumed)")
 _UNMEASURED = Floor(0.01, "other devices and other tools' figures (assumed)")
 _Z95 = NormalDist().inv_cdf(0.975)
 
@@ -57,7 +57,7 @@ def floor_of(row: Result, run: Run, metric: Metric) -> Floor:
     if row.device.kind == "software":
         return _SOFTWARE
     timing = timing_of(row, metric)
-    if timing == "host" or (row.device.kind == "discrete" and run.source == "mangekyo"):
+    if run.source == "mangekyo" and (timing == "host" or row.device.kind == "discrete"):
         return _DISCRETE[timing]
     return _UNMEASURED
 

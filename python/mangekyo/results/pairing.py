@@ -43,10 +43,12 @@ class Part:
 class Pairing:
     """Matches like with like, letting the one thing that `by` names differ."""
 
-    def __init__(self, runs: Sequence[Run], metric: Metric, by: str | None) -> None:
+    def __init__(
+        self, runs: Sequence[Run], metric: Metric, by: str | None, files: Sequence[str | None] = ()
+    ) -> None:
         self.metric, self.by = metric, by
         self._free = self._free_params(runs)
-        names = run_titles(runs)
+        names = run_titles(runs, files)
         self.parts = [Part(name, run, run.results) for name, run in zip(names, runs, strict=True)]
         if by:
             self.parts = self._split(self.parts)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from mangekyo.errors import UsageError
-from mangekyo.results.document import SCHEMA, Run
+from mangekyo.results.document import SCHEMA, Result, Run
 
 MAX_BYTES = 256 * 2**20
 OPENS_AS_A_RUN = re.compile(r'[\s[]*\{\s*"schema"\s*:\s*\d')
@@ -42,11 +43,28 @@ class Head(Struct, kw_only=True, gc=False):
         return msgspec.convert(run, cls, from_attributes=True)
 
 
+class _GpuName(Struct, gc=False):
+    name: str
+
+
+class RowName(Struct, gc=False):
+    """What filters ask about a row."""
+
+    workload: str
+    backend: str
+    device: _GpuName
+
+
+class _RowNames(Struct, gc=False):
+    results: list[RowName]
+
+
 class _Version(Struct):
     schema: int = SCHEMA
 
 
 _decode_head = msgspec.json.Decoder(Head).decode
+_decode_row_names = msgspec.json.Decoder(_RowNames).decode
 
 
 def read_run(path: Path) -> Run:
@@ -121,3 +139,13 @@ def read_head(path: str) -> Head:
     except (OSError, msgspec.DecodeError, UnicodeError, RecursionError):
         pass
     return Head.of(read_run(Path(path)))
+
+
+def read_row_names(path: Path) -> Sequence[RowName | Result]:
+    """The rows of the run in a file, without their figures where that is quicker."""
+    try:
+        if path.stat().st_size <= MAX_BYTES:
+            return _decode_row_names(path.read_bytes()).results
+    except (OSError, msgspec.DecodeError, UnicodeError, RecursionError):
+        pass
+    return read_run(path).results

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from mangekyo.errors import StoreError, UsageError
 from mangekyo.home import home, write_whole
-from mangekyo.results.document import Run
-from mangekyo.results.reader import Head, read_head, read_run
+from mangekyo.results.document import Result, Run
+from mangekyo.results.reader import Head, RowName, read_head, read_row_names, read_run
 from mangekyo.text import printable
 
 CHECKED_WHOLE = 200
@@ -36,6 +36,11 @@ class Entry(Struct, gc=False):
 
 def folder() -> Path:
     return home() / "runs"
+
+
+def other_tools_file() -> Path:
+    """Where the C++ `gpu_benchmark`, which shares the home folder, keeps its own results."""
+    return home() / "results.json"
 
 
 def path_of(run_id: str) -> Path | None:
@@ -88,6 +93,14 @@ def read_each(chosen: Iterable[Entry]) -> Iterator[Run]:
             _skip(error)
 
 
+def row_names(entry: Entry) -> Sequence[RowName | Result]:
+    try:
+        return entry.run.results if entry.run else read_row_names(Path(entry.files[0]))
+    except UsageError as error:
+        _skip(error)
+        return []
+
+
 def remove(entry: Entry) -> None:
     for file in entry.files:
         try:
@@ -97,10 +110,12 @@ def remove(entry: Entry) -> None:
 
 
 def _other_tools_runs() -> list[Run]:
-    from mangekyo.results.importers.gpu_benchmark import home_runs
+    if not other_tools_file().is_file():
+        return []
+    from mangekyo.results.importers.gpu_benchmark import read_history
 
     try:
-        return home_runs()
+        return read_history(other_tools_file())
     except UsageError as error:
         _skip(error)
         return []

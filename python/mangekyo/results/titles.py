@@ -17,9 +17,11 @@ def param_text(name: str, value: Scalar) -> str:
     return f"{name}={value}"
 
 
-def run_titles(runs: Sequence[Run]) -> list[str]:
-    """For each run the first of its label, its GPU and its id that no other run has."""
+def run_titles(runs: Sequence[Run], files: Sequence[str | None] = ()) -> list[str]:
+    """For each run the first of its label, its file, its GPU and its id that no other run has."""
     labels = _if_unique([run.label for run in runs])
+    for at, file in enumerate(_if_unique(files)):
+        labels[at] = labels[at] or file
     gpus = _if_unique([" + ".join(gpu_titles(run)) for run in runs])
     ids = _if_unique([run.id for run in runs])
     return [
@@ -49,7 +51,7 @@ def row_facts(row: Result) -> dict[str, str]:
         "library": row.library or "",
         "version": f"v{row.version}",
         "unit": row.unit,
-        "backend": api_title(row.backend),
+        "backend": "" if row.backend == "unknown" else api_title(row.backend),
         "gpu": gpu_model(device),
         "index": "" if device.index is None else f"#{device.index}",
         "mode": row.mode or "",
@@ -64,7 +66,7 @@ def test_titles(
     facts = [{k: v for k, v in row_facts(row).items() if shown(k)} for row in rows]
     titles = [test_name(row) if shown("variant") else row.workload for row in rows]
     names = dict.fromkeys(name for known in facts for name in known)
-    several_apis = len({known.get("backend") for known in facts}) > 1
+    several_apis = len({known.get("backend") for known in facts} - {""}) > 1
     for name in sorted(names, key=lambda name: not name.startswith("params.")):
         seen = defaultdict(set)
         for title, known in zip(titles, facts, strict=True):

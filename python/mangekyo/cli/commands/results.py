@@ -89,9 +89,12 @@ def show(run: str, as_json: bool, **filters: Any) -> None:
         print_json(found[0])
         return
 
+    from mangekyo.report.history_table import run_heading
+    from mangekyo.report.import_table import imported_run_table
     from mangekyo.report.run_table import run_table
 
-    console().print(run_table(found[0]))
+    table = run_table if found[0].source == "mangekyo" else imported_run_table
+    console().print(run_heading(found[0]), table(found[0]))
 
 
 @command.command()

@@ -1,9 +1,11 @@
 """Runs in formats that other programs read."""
 
+import codecs
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from itertools import chain, islice
 
 import msgspec
 
@@ -11,6 +13,8 @@ from mangekyo.report.export.markdown import as_markdown
 from mangekyo.report.export.phoronix import as_phoronix
 from mangekyo.results.document import Run
 from mangekyo.results.tidy import Tidy
+
+_CSV_LINES = 1000
 
 
 def as_json(runs: Iterable[Run]) -> Iterator[bytes]:
@@ -23,18 +27,20 @@ def as_json(runs: Iterable[Run]) -> Iterator[bytes]:
 
 def as_csv(runs: Iterable[Run]) -> Iterator[bytes]:
     tidy = Tidy(runs)
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(_cell, tidy.columns))
-    writer.writerows(map(_cell, line) for line in tidy)
-    content = text.getvalue()
     # Excel needs the BOM to read accents. Other programs trip on it, so plain ASCII goes without.
-    yield content.encode("utf-8" if content.isascii() else "utf-8-sig")
+    yield b"" if tidy.is_ascii else codecs.BOM_UTF8
+    lines = chain([tidy.columns], tidy)
+    while batch := list(islice(lines, _CSV_LINES)):
+        text = io.StringIO()
+        csv.writer(text).writerows(map(_cell, line) for line in batch)
+        yield text.getvalue().encode()
 
 
 def _cell(value: object) -> object:
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"  # Without the apostrophe a spreadsheet runs it as a formula.
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
     return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
 
 

@@ -73,12 +73,15 @@ def _add_system(root: Element, name: str, run: Run, rows: list[Result]) -> None:
 
 def _result(row: Result, run: Run, occurrence: int) -> Element:
     again = f"run {occurrence}" if occurrence > 1 else None
-    facts = (row.variant, api_title(row.backend), row.library, params_text(row.params), again)
+    # A row that came from the suite has its API in its description already.
+    api = None if row.backend == "unknown" or run.source == "Phoronix" else api_title(row.backend)
+    params = {name: value for name, value in row.params.items() if name != "profile"}
+    facts = (row.variant, api, row.library, params_text(params), again)
     description = " - ".join(filter(None, facts))
     result = _add(
         Element("Results"),
         "Result",
-        Identifier="",
+        Identifier=str(row.params.get("profile", "")),
         Title=row.workload if run.source == "Phoronix" else f"{run.source} {row.workload}",
         AppVersion=str(row.version),
         Arguments=description,

@@ -1,11 +1,11 @@
 """The C++ `gpu_benchmark` tool's `results.json`: an array of records, each of which is a run."""
 
 import re
+from pathlib import Path
 
 from msgspec import Struct
 
 from mangekyo.errors import UsageError
-from mangekyo.home import home
 from mangekyo.results.document import Bottleneck, FrameTimes, Result, Run, Scalar
 from mangekyo.results.importers import build
 from mangekyo.results.importers.source import BadFile, decode, find_json, read_bytes
@@ -62,11 +62,8 @@ def read(text: str) -> list[Run] | None:
     return _runs(text)
 
 
-def home_runs() -> list[Run]:
-    """The runs that the tool keeps in the home folder, which it shares with Mangekyo."""
-    path = home() / "results.json"
-    if not path.is_file():
-        return []
+def read_history(path: Path) -> list[Run]:
+    """The runs in a file that is known to be the tool's, which may hold none."""
     try:
         return _runs(decode(read_bytes(path)))
     except BadFile as error:
