@@ -7,14 +7,17 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from mangekyo.errors import StoreError, UsageError
+from mangekyo.gpu import renderdoc
 from mangekyo.gpu.selection import Inventory, select
 from mangekyo.home import write_whole
 from mangekyo.measure import options as parse
+from mangekyo.measure.capture import folder, parse_capture
 from mangekyo.measure.options import Options
 from mangekyo.measure.survey import Survey
 from mangekyo.measure.worker import Stopped
@@ -53,6 +56,7 @@ def _planned(options: Options) -> "Iterator[tuple[Survey, Inventory, list[Case]]
     choice = parse.choice_of(
         gpu, options.get("backend"), options.get("driver"), bool(options.get("warp"))
     )
+    capture = parse_capture(options.get("capture"))
     # Workers start up while the rest of the options are read, which needs NumPy.
     with Survey() as survey:
         from mangekyo.measure.cases import tests_like, tests_of
@@ -69,6 +73,10 @@ def _planned(options: Options) -> "Iterator[tuple[Survey, Inventory, list[Case]]
         if earlier and not choice.backends:
             used = {row.backend for row in earlier.results if row.status != "unsupported"}
             choice = choice._replace(backends=[b for b in inventory.backends() if b in used])
+        if capture:
+            tests = [replace(test, capture=capture) for test in tests]
+            able = [each for each in inventory.backends() if each in renderdoc.BACKENDS]
+            choice = choice._replace(backends=choice.backends or able)
         if any(test.multi_gpu for test in tests):
             yield survey, inventory, paired_cases(tests, inventory, choice)
         else:
@@ -122,6 +130,8 @@ def bench(
                     merged[at] = merge_repeats(list(measured[at].values()))
                     run.results = [merged[index] for index in sorted(merged)]
                     saver.save_if_cheap()
+                    for name in row.captures:
+                        _log.warning("Wrote %s", folder() / name)
                     if png and screenshot and at not in shots:
                         shots[at] = _write_screenshot(screenshot, png, row, len(shots))
                     on_progress(Progress(done, total, _title(cases[at]), run, png))

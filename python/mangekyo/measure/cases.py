@@ -11,6 +11,7 @@ from mangekyo.errors import UsageError
 from mangekyo.gpu.buffer import Memory
 from mangekyo.gpu.device import DEFAULT_RESOLUTION
 from mangekyo.gpu.facts import Adapter
+from mangekyo.measure.capture import Capture
 from mangekyo.measure.options import Options, flag, flights_of, mode_of, parse_resolution
 from mangekyo.names import choose
 from mangekyo.quantities import listed
@@ -44,6 +45,7 @@ class Test:
     flights: int = 2
     memory: Memory = "device"
     vsync: bool = False
+    capture: Capture | None = None
     resolution: tuple[int, int] = DEFAULT_RESOLUTION
     multi_gpu: Sharing | None = None
     partner: Adapter | None = None

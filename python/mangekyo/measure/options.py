@@ -48,6 +48,7 @@ class Options(TypedDict, total=False):
     repeat: str | int | None
     timeout: Seconds
     screenshot: str | os.PathLike[str] | None
+    capture: str | int | None
     multi_gpu: str | None
     vendor: bool
     like: RunLike | None

@@ -117,6 +117,9 @@ class Runner(ExitStack):
                 window.set_title(f"{self.title}: {len(timings) / timings.seconds:,.0f} frames/s")
             window.attend(self.still_alive)
 
+    def window_closed(self) -> bool:
+        return bool(self._gpu.window and self._gpu.window.closed)
+
     def whole(self, count: int) -> tuple[Timings, Times]:
         return self._run(count, draw=True)
 

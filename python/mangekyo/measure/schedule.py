@@ -2,9 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from mangekyo.errors import MangekyoError, WorkerHung
+from mangekyo.gpu import renderdoc
 from mangekyo.gpu.cache import keep, recall
 from mangekyo.gpu.selection import Inventory, Route
 from mangekyo.gpu.sensors import Monitor
@@ -67,6 +69,7 @@ class Schedule:
         self._survey, self._inventory, self._cases = survey, inventory, cases
         self._budget, self._timeout = budget, timeout
         self._rungs = Rungs()
+        self._held = ExitStack()
         self._worker: tuple[object, Worker] | None = None
         self._monitors: dict[int, Monitor] = {}
         for gpu in (case.route.gpu for case in cases):
@@ -101,13 +104,18 @@ class Schedule:
         if self._worker:
             self._worker[1].close()
         self._worker = None
+        self._held.close()
 
     def _worker_for(self, case: Case) -> Worker:
         test = case.test
         key = (case.route.adapter, test.mode == "window" and test.resolution)
         if self._worker is None or self._worker[0] != key:
             self._dismiss()
-            self._worker = key, self._survey.take_worker(case.route.backend)
+            if test.capture:
+                self._held.enter_context(renderdoc.ports_held())
+                self._worker = key, Worker(renderdoc.environment(case.route.backend))
+            else:
+                self._worker = key, self._survey.take_worker(case.route.backend)
         return self._worker[1]
 
     def _measure(self, case: Case) -> tuple[Result, Outcome]:

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from mangekyo.errors import MangekyoError, TooLarge, TooSlow, Unsupported, WrongResult
+from mangekyo.gpu import renderdoc
 from mangekyo.gpu.device import Device
 from mangekyo.gpu.facts import Adapter
+from mangekyo.gpu.frames import Timings
+from mangekyo.measure.capture import new_stem
 from mangekyo.measure.cases import Test
 from mangekyo.measure.options import Budget
 from mangekyo.measure.runner import Runner
@@ -56,6 +59,8 @@ def refusal(test: Test, backend: str) -> str | None:
         return f"{api_title(backend)} cannot draw"
     if test.workload.draws == "always" and test.mode == "headless":
         return "it must draw, so it cannot run headless"
+    if test.capture and backend not in renderdoc.BACKENDS:
+        return f"RenderDoc cannot capture {api_title(backend)}"
     return None
 
 
@@ -66,11 +71,16 @@ def trial(
     windowed = test.mode == "window" and adapter.backend in DRAWING_APIS
     outcome = Outcome(rung)
     try:
+        debugger = test.capture and renderdoc.RenderDoc(new_stem(test.name, adapter.backend))
         gpu = context.device(adapter, test.resolution if windowed else None, test.vsync)
         while True:
             try:
-                measure = _measure_pair if test.multi_gpu else _measure
-                measure(context, gpu, test, budget, outcome, picture)
+                if test.multi_gpu:
+                    _measure_pair(context, gpu, test, budget, outcome, picture)
+                else:
+                    _measure(context, gpu, test, budget, outcome, picture, debugger)
+                outcome.fields["captured"] = renderdoc.loaded()
+                outcome.fields["captures"] = debugger.files() if debugger else []
                 break
             except TooLarge as error:
                 if outcome.rung + 1 == len(test.ladder):
@@ -94,7 +104,13 @@ def trial(
 
 
 def _measure(
-    context: "Context", gpu: Device, test: Test, budget: Budget, outcome: Outcome, picture: bool
+    context: "Context",
+    gpu: Device,
+    test: Test,
+    budget: Budget,
+    outcome: Outcome,
+    picture: bool,
+    debugger: renderdoc.RenderDoc | None,
 ) -> None:
     backend = gpu.adapter.backend
     setup = test.setup(outcome.rung, draws=mode_on(test, backend) != "headless")
@@ -104,7 +120,12 @@ def _measure(
     with Runner(gpu, plan, test.flights) as runner:
         runner.title = f"Mangekyo {test.name} on {api_title(backend)}"
         runner.still_alive = context.still_alive
-        scored, whole = _sample(context, gpu, runner, plan, budget, _patience(test, outcome.rung))
+        first = runner.first_frames(_patience(test, outcome.rung))
+        if debugger and test.capture:
+            test.capture.run_until_due(lambda: runner.whole(1), runner.window_closed)
+            with debugger.capturing():
+                runner.whole(1)
+        scored, whole = _sample(context, gpu, runner, plan, budget, first)
         context.emit("checking")
         if plan.check(runner) is False:
             raise WrongResult("the workload's check returned False")
@@ -151,17 +172,13 @@ def _patience(test: Test, rung: int) -> float:
 
 
 def _sample(
-    context: "Context", gpu: Device, runner: Runner, plan: Plan, budget: Budget, patience: float
+    context: "Context", gpu: Device, runner: Runner, plan: Plan, budget: Budget, first: Timings
 ) -> tuple[Tally, Tally]:
     """The frames that give the score, and the whole frames: often the same."""
-    first = runner.first_frames(patience)
     shown = gpu.window is not None and runner.draws
     if shown and not budget.seconds and not budget.frames:
         budget = replace(budget, seconds=WINDOW_SECONDS)
-
-    def closed() -> bool:
-        return bool(gpu.window and gpu.window.closed)
-
+    closed = runner.window_closed
     whole = Sampler(runner.whole, first.seconds, closed)
     apart = plan.timed == "compute" and first.render[0] > _FAR_LONGER * first.compute[0] > 0
     scoring = Sampler(runner.compute_only, first.compute[0] / 1e3, closed) if apart else whole

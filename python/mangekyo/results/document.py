@@ -155,6 +155,8 @@ class Result(Struct, kw_only=True):
     """The standard size was too much for the device."""
     captured: bool = False
     """A frame debugger was loaded, so the figures compare with nothing."""
+    captures: list[str] = []
+    """RenderDoc's files, in the home's `captures` folder."""
     bottleneck: Bottleneck | None = None
     utilisation: float | None = None
     ms: FrameTimes | None = None

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 @click.option("--repeat", metavar="N", help="Measure in N fresh processes.")
 @click.option("--timeout", metavar="SECONDS", help="Give up after no progress (default 30).")
 @click.option("--screenshot", metavar="PNG", help="Save each row's picture.")
+@click.option("--capture", metavar="FRAME|5s", help="Capture a frame with RenderDoc.")
 @click.option("--multi-gpu", metavar="afr|sfr", help="Two GPUs alternate frames, or split each.")
 @click.option("--vendor", is_flag=True, help="Add the vendor's routines, such as cuBLAS.")
 @click.option("--like", metavar="RUN", help="Repeat that run's cases and sizes.")
