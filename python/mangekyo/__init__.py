@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mangekyo.api.bench import bench as bench
     from mangekyo.api.bench import dry_run as dry_run
+    from mangekyo.api.burn import burn as burn
+    from mangekyo.api.check import check as check
+    from mangekyo.api.check import check_fleet as check_fleet
     from mangekyo.api.compare import compare as compare
     from mangekyo.api.correlate import correlate as correlate
     from mangekyo.api.devices import devices as devices
@@ -30,6 +33,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "bench": "api.bench",
     "dry_run": "api.bench",
+    "burn": "api.burn",
+    "check": "api.check",
+    "check_fleet": "api.check",
     "devices": "api.devices",
     "open_device": "api.devices",
     "list_workloads": "api.devices",

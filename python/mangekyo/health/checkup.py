@@ -140,8 +140,11 @@ class Checkup:
         self._note(finding)
 
     def _test_memory(self, survey: Survey, halt: threading.Event) -> Finding:
-        refusal = "no API reaches this GPU"
-        for route in self._routes:
+        refusal, routes = "no API reaches this GPU", list(self._routes)
+        # Without video memory to ask the size of, any API will do, and they differ much in speed.
+        if self.shares_the_host and (fastest := self.result.figures.get("bandwidth")):
+            routes.sort(key=lambda route: route.backend != fastest.backend)
+        for route in routes:
             if route.adapter is None:
                 continue
             with survey.take_worker(route.backend) as worker:

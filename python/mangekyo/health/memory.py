@@ -26,7 +26,7 @@ VIDEO_SHARE = 0.95
 """Of free video memory. The driver needs some of the rest."""
 HOST_SHARE = 0.5
 """Of what the host can spare, for a GPU that uses the host's memory."""
-SOFTWARE_BYTES = 2**27
+SOFTWARE_BYTES = 2**26
 
 _ONES = 0xFFFFFFFF
 _WALKING = [0x01010101 << bit for bit in range(8)]
