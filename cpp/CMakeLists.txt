@@ -20,7 +20,7 @@ function(add_glad_loader name api extensions)
   set(out ${CMAKE_CURRENT_BINARY_DIR}/glad_${name})
   list(JOIN extensions "," extensions)
   add_custom_command(
-    OUTPUT ${out}/src/${name}.c
+    OUTPUT ${out}/src/${name}.c ${out}/include/glad/${name}.h
     COMMAND ${Python_EXECUTABLE} -m glad --quiet --reproducible --out-path ${out} --api ${api}
             --extensions ${extensions} c --mx
     VERBATIM)
