@@ -95,7 +95,7 @@ def _glslang() -> Path:
             "Vulkan's kernels need the glslang compiler on PATH: install glslang-tools "
             "(Debian, Ubuntu), glslang (Homebrew, conda-forge) or the Vulkan SDK"
         )
-    return Path(found)
+    return Path(found).absolute()
 
 
 class VulkanGlsl(Glsl):
@@ -114,20 +114,22 @@ class VulkanGlsl(Glsl):
     def build(self, source: str, stage: Stage | None, options: str) -> bytes:
         kind = {"vertex": "vert", "fragment": "frag"}.get(stage.kind if stage else "", "comp")
         tool = _glslang()
-        arguments = ["--target-env", "vulkan1.1", *shlex.split(options), "--stdin", "-S", kind]
+        arguments = ["--target-env", "vulkan1.1", *shlex.split(options), f"kernel.{kind}"]
 
         def compile_() -> bytes:
             with tempfile.TemporaryDirectory() as folder:
                 output = Path(folder, "kernel.spv")
+                # glslang 16.6 crashes on source from its standard input.
+                Path(folder, arguments[-1]).write_text(source, encoding="utf-8")
                 done = subprocess.run(
                     [tool, *arguments, "-o", output],
-                    input=source,
+                    cwd=folder,
                     capture_output=True,
                     encoding="utf-8",
                     errors="replace",
                 )
                 if done.returncode:
-                    raise CompileError(done.stdout.removeprefix("stdin") + done.stderr)
+                    raise CompileError(done.stdout.removeprefix(arguments[-1]) + done.stderr)
                 return output.read_bytes()
 
         return cached(compile_, "glslang", str(tool), tool.stat().st_mtime, arguments, source)
