@@ -1,0 +1,92 @@
+"""Charts of one thing against another: a comparison, and a correlation with 3DMark."""
+
+import math
+from collections.abc import Iterator
+
+from mangekyo.names import api_title
+from mangekyo.report.charts.bars import MOST_BARS, Bar, bars, ratios
+from mangekyo.report.charts.curves import Axes, axis
+from mangekyo.report.charts.panel import Panel
+from mangekyo.report.charts.style import GREY, OTHER_COLOURS, VERDICT_COLOURS
+from mangekyo.report.subject import Subject, grouped
+from mangekyo.report.terminal import number
+from mangekyo.results.comparison import Change, Comparison
+from mangekyo.results.explanation import change_text
+from mangekyo.text import printable
+
+
+def comparison(subject: Subject) -> Iterator[Panel]:
+    compared = subject.comparison
+    if not compared or not compared.rows:
+        return
+    band = compared.threshold / 100
+    families = grouped(compared.rows, lambda row: (row.side, row.baseline, row.family))
+    # One scale for all, set by the ratios, so that a wild interval flattens nothing.
+    furthest = max(-math.log(1 - band), 0.01, *(abs(math.log(row.ratio)) for row in compared.rows))
+    widest = max(abs(math.log(end)) for row in compared.rows for end in row.interval)
+    reach = math.exp(1.08 * max(furthest, min(widest, 2 * furthest)))
+    for (side, baseline, family), rows in families.items():
+        if len(rows) > MOST_BARS:
+            rows.sort(key=lambda row: -abs(math.log(row.ratio)))
+        shown = [_ratio(compared, row) for row in rows]
+        yield Panel(family, f"{side} against {baseline}", ratios(shown, reach, band))
+
+
+def _ratio(compared: Comparison, row: Change) -> Bar:
+    api = row.side if compared.by == "backend" else api_title(row.backend)
+    test = " ".join(row.title.replace(api, "").split())
+    low, high = map(change_text, row.interval)
+    return Bar(
+        test,
+        "" if api == "unknown" else api,
+        row.ratio,
+        change_text(row.ratio),
+        VERDICT_COLOURS[row.verdict],
+        aside=row.verdict,
+        interval=row.interval,
+        tip=f"{number(row.a)} to {number(row.b)} {row.unit}, between {low} and {high}",
+    )
+
+
+def correlation(subject: Subject) -> Iterator[Panel]:
+    related = subject.correlation
+    if not related:
+        return
+    shown = [
+        Bar(row.gpu, label, ratio, f"{ratio:.2f}x", colour, tip=number(figure))
+        for row in related.rows
+        for label, ratio, figure, colour in (
+            ("Mangekyo", row.our_ratio, row.ours, OTHER_COLOURS[0]),
+            ("3DMark", row.their_ratio, row.theirs, GREY),
+        )
+    ]
+    tests = f"{related.ours} and {related.test}"
+    yield Panel(f"Multiples of {related.baseline}", tests, bars(shown))
+
+    ends = [bar.value for bar in shown]
+    ends = [min(ends) / 1.4, max(ends) * 1.4]
+    scale = {"type": "log", "base": 2, "domain": ends, "nice": False}
+    axes = Axes(
+        axis("x", f"3DMark {related.test}", scale, format="~g"),
+        axis("y", f"Mangekyo {related.workload}", scale, format="~g"),
+        [],
+    )
+    agreement = {"type": "line", "color": GREY, "strokeDash": [4, 4], "strokeWidth": 1}
+    axes.add(({"x": end, "y": end} for end in ends), agreement)
+    gpus = [
+        {
+            "x": row.their_ratio,
+            "y": row.our_ratio,
+            "text": printable(row.gpu),
+            "tip": f"{printable(row.gpu)}\n{row.deviation:+.1%} from 3DMark",
+        }
+        for row in sorted(related.rows, key=lambda row: row.our_ratio)
+    ]
+    axes.add(gpus, {"type": "circle", "size": 70, "opacity": 1, "color": OTHER_COLOURS[0]})
+    last, span = 0.0, ends[1] / ends[0]
+    for row, gpu in zip(sorted(related.rows, key=lambda row: row.our_ratio), gpus, strict=True):
+        if row.our_ratio > last * span**0.04:  # or its name would cover the one below
+            last, before = row.our_ratio, row.their_ratio > ends[0] * span**0.5
+            axes.words([gpu], align="right" if before else "left", dx=-8 if before else 8)
+    fit = "" if related.r_squared is None else f"R² {related.r_squared:.3f} · "
+    yield Panel("Agreement", f"{fit}on the dashed line, both rate a GPU alike", axes.spec(320))

@@ -1,0 +1,111 @@
+"""Panels with two axes: series of points, told apart by colour, shape and dash."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from mangekyo.report.charts.panel import field, layer, legend
+from mangekyo.report.charts.style import DASHES, MUTED, OTHER_COLOURS, SHAPES, Spec, colour_of
+from mangekyo.report.subject import Point, grouped
+from mangekyo.text import printable
+
+HEIGHT = 190
+
+
+class Series(NamedTuple):
+    name: str
+    colour: str
+    shape: str
+    dash: list[int]
+    points: list[Point]
+
+
+def series_of(points: Iterable[Point], whose: Callable[[Point], str]) -> list[Series]:
+    """One for each API of each owner, as many as there are shapes."""
+    lines = list(grouped(points, lambda point: (whose(point), point.way)).items())[: len(SHAPES)]
+    owners = list(dict.fromkeys(owner for (owner, _), _ in lines))
+    one_way = len({way for (_, way), _ in lines}) == 1 < len(owners)
+    return [
+        Series(
+            printable(way if len(owners) == 1 else owner if one_way else f"{way}, {owner}"),
+            OTHER_COLOURS[at] if one_way else colour_of(own[0].row),
+            SHAPES[at],
+            DASHES[owners.index(owner) % len(DASHES)],
+            own,
+        )
+        for at, ((owner, way), own) in enumerate(lines)
+    ]
+
+
+class Axes:
+    """Layers that share two scales. Each datum has `x` and `y`, and most a `series`."""
+
+    def __init__(self, x: Spec, y: Spec, series: Sequence[Series]) -> None:
+        self._x, self._y, self._series = x, y, series
+        self._layers: list[Spec] = []
+
+    def _by_series(self, what: str, shown: bool) -> Spec:
+        names = [each.name for each in self._series]
+        scale = {"domain": names, "range": [getattr(each, what) for each in self._series]}
+        if shown:
+            return field("series", "nominal", scale=scale, legend=legend(names))
+        # Legends of one domain are merged, and then one that is hidden would hide them all.
+        scale["domain"] = list(range(len(names)))
+        return field("number", "nominal", scale=scale, legend=None)
+
+    def add(self, data: Iterable[Spec], mark: Spec, **encoding: Spec) -> None:
+        if "stroke" in encoding:
+            numbers = {each.name: at for at, each in enumerate(self._series)}
+            data = (datum | {"number": numbers[datum["series"]]} for datum in data)
+        self._layers += layer(data, mark, **{"x": self._x, "y": self._y} | encoding)
+
+    def lines(self, data: Iterable[Spec], **style: object) -> None:
+        self.add(
+            data,
+            {"type": "line", "strokeWidth": 1.75, "strokeJoin": "round", **style},
+            stroke=self._by_series("colour", False),
+            strokeDash=self._by_series("dash", False),
+        )
+
+    def marks(self, data: Iterable[Spec], hollow: bool = False, size: int = 46) -> None:
+        mark = {"type": "point", "filled": True, "size": size, "opacity": 1}
+        encoding = {
+            "color": self._by_series("colour", True),
+            "shape": self._by_series("shape", True),
+        }
+        if hollow:
+            mark |= {"fillOpacity": 0, "strokeWidth": 1.4, "size": 1.5 * size}
+            encoding["stroke"] = self._by_series("colour", False)
+        self.add(data, mark, **encoding)
+
+    def intervals(self, data: Iterable[Spec]) -> None:
+        """From `y` to `end`."""
+        mark = {"type": "rule", "opacity": 0.6, "clip": True}
+        self.add(data, mark, y2={"field": "end"}, stroke=self._by_series("colour", False))
+
+    def words(self, data: Iterable[Spec], **style: object) -> None:
+        mark = {"type": "text", "fontSize": 10.5, "opacity": MUTED, "limit": 150, **style}
+        self.add(data, mark, text=field("text", "nominal"))
+
+    def boundary(self, x: float, text: str, *, before: bool, level: int = 0) -> None:
+        """An upright line, with words before or after it."""
+        upright = {"type": "rule", "strokeDash": [3, 3], "opacity": 0.4}
+        self._layers += layer([{"x": x}], upright, x=self._x)
+        mark = {
+            "type": "text",
+            "fontSize": 10.5,
+            "opacity": MUTED,
+            "limit": 130,
+            "align": "right" if before else "left",
+            "dx": -5 if before else 5,
+        }
+        words = [{"x": x, "text": printable(text)}]
+        height = {"value": HEIGHT - 10 - 13 * level}
+        self._layers += layer(words, mark, x=self._x, y=height, text=field("text", "nominal"))
+
+    def spec(self, height: int = HEIGHT) -> Spec:
+        return {"height": height, "layer": self._layers}
+
+
+def axis(name: str, title: str | None, scale: Spec | None = None, **style: object) -> Spec:
+    style = {"title": title and printable(title), "tickCount": 5, **style}
+    return field(name, scale=scale or {}, axis=style)
