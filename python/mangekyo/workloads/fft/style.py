@@ -38,9 +38,9 @@ class Style:
 
 def style_for(adapter: Adapter, limits: Limits, point_bytes: int) -> Style:
     software = adapter.kind == "software"
-    shared = min(limits.max_shared_bytes, 32 * _KIB if software else 100 * _KIB)
+    shared = min(limits.max_shared_bytes, 32 * _KIB if software else 48 * _KIB)
     # A tile may be larger than shared memory, which it then crosses in several rounds.
-    largest = 128 * _KIB if shared >= 48 * _KIB else shared if software else 2 * shared
+    largest = 128 * _KIB if shared == 48 * _KIB else shared if software else 2 * shared
     tile = min(largest, 256 * limits.max_group_threads) // point_bytes
     least_run = 32 // point_bytes
     return Style(
