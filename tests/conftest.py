@@ -4,6 +4,7 @@ MANGEKYO_TEST_BACKENDS names the backends that must be present, and runs only th
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -83,6 +84,21 @@ def home(tmp_path, monkeypatch):
     """An empty store."""
     monkeypatch.setenv("MANGEKYO_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture
+def display(monkeypatch):
+    if sys.platform != "linux":
+        yield
+        return
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "800x600x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        monkeypatch.setenv("DISPLAY", ":" + server.stdout.readline().strip())
+        monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+        yield
+        server.terminate()
 
 
 @pytest.fixture

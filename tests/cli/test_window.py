@@ -1,30 +1,12 @@
 import ctypes
 import json
 import os
-import shutil
 import subprocess
 import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(
-    sys.platform == "linux" and not (shutil.which("Xvfb") and shutil.which("xdotool")),
-    reason="needs Xvfb and xdotool",
-)
 WINDOW = ["bench", "--window", "--resolution", "320x180", "--particles", "2k", "--json"]
-
-
-@pytest.fixture
-def display(monkeypatch):
-    if sys.platform != "linux":
-        yield
-        return
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "800x600x24"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        monkeypatch.setenv("DISPLAY", ":" + server.stdout.readline().strip())
-        monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
-        yield
-        server.terminate()
 
 
 def test_frames_are_presented(cli, display, drawing_backend):

@@ -2,16 +2,17 @@
 
 import logging
 import os
-import subprocess
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Unpack
+
+from msgspec.structs import replace
 
 from mangekyo.errors import MangekyoError, Unsupported, UsageError
 from mangekyo.measure.options import Options
 from mangekyo.results.traces import Trace, read_trace
 
-_CONVERT_SECONDS = 300
 _log = logging.getLogger(__name__)
 
 
@@ -21,7 +22,7 @@ def capture(*files: str | os.PathLike[str], **options: Unpack[Options]) -> list[
     if files and any(value is not None for value in options.values()):
         raise UsageError("files are read as they are: leave out the options that make a capture")
     paths = [Path(file).expanduser() for file in files] if files else _captured(options)
-    return [read_trace(_exported(p) if p.suffix.casefold() == ".rdc" else p) for p in paths]
+    return [_read_capture(p) if p.suffix.casefold() == ".rdc" else read_trace(p) for p in paths]
 
 
 def _captured(options: Options) -> Iterable[Path]:
@@ -43,18 +44,10 @@ def _captured(options: Options) -> Iterable[Path]:
     return [folder() / name for row in rows for name in row.captures]
 
 
-def _exported(rdc: Path) -> Path:
+def _read_capture(rdc: Path) -> Trace:
     from mangekyo.gpu import renderdoc
 
-    export = rdc.absolute().with_suffix(".chrome.json")
-    arguments = ["convert", "-f", str(rdc.absolute()), "-o", str(export), "-c", "chrome.json"]
-    done = subprocess.run(
-        [renderdoc.command(), *arguments],
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        timeout=_CONVERT_SECONDS,
-    )
-    if done.returncode:
-        raise UsageError(f"renderdoccmd cannot convert {rdc}: {done.stderr.strip()}")
-    return export
+    with tempfile.TemporaryDirectory() as scratch:
+        export = Path(scratch, "frame.json")
+        renderdoc.export(rdc, export)
+        return replace(read_trace(export, *renderdoc.clock_of(rdc)), file=str(rdc))

@@ -4,12 +4,14 @@ import ctypes
 import os
 import shutil
 import socket
+import struct
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from mangekyo.errors import DriverError, Unsupported
+from mangekyo.errors import DriverError, Unsupported, UsageError
 
 BACKENDS = ("vulkan", "dx12", "dx11", "opengl")
 PORTS = range(38920, 38928)
@@ -23,6 +25,7 @@ SLOTS = {
 }
 """Each function's place in the API's table."""
 
+_FIRST_WITH_CLOCK = 0x102
 _LIBRARY = "renderdoc.dll" if sys.platform == "win32" else "librenderdoc.so"
 _MISSING = (
     "RenderDoc was not found: install it (the package renderdoccmd, or from renderdoc.org) "
@@ -74,6 +77,28 @@ def ports_held() -> Iterator[None]:
             with suppress(OSError):  # whoever has it keeps RenderDoc from it as well
                 held.bind(("", port))  # and never listens
         yield
+
+
+def export(rdc: Path, chrome_json: Path) -> None:
+    done = subprocess.run(
+        [command(), "convert", "-f", rdc.absolute(), "-o", chrome_json, "-c", "chrome.json"],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if done.returncode or not chrome_json.exists():
+        raise UsageError(f"renderdoccmd cannot convert {rdc}: {done.stderr.strip()}")
+
+
+def clock_of(rdc: Path) -> tuple[int, float]:
+    """The first tick of a capture's clock, and its ticks a microsecond. They end the header."""
+    with rdc.open("rb") as file:
+        version, length = struct.unpack("<8xII", file.read(16))
+        if version < _FIRST_WITH_CLOCK:
+            return 0, 1.0
+        file.seek(length - 16)
+        first, rate = struct.unpack("<Qd", file.read(16))
+    return first, rate
 
 
 class RenderDoc:

@@ -59,7 +59,8 @@ def _durations(events: list[_Event]) -> dict[int, float]:
     return durations
 
 
-def read_trace(path: Path) -> Trace:
+def read_trace(path: Path, first_tick: int = 0, ticks_a_us: float = 1.0) -> Trace:
+    """An export may hold its capture's raw ticks, which are then all past `first_tick`."""
     try:
         events = find_json(decode(read_bytes(path)), _OPENING, _Export).events
     except BadFile as error:
@@ -68,7 +69,8 @@ def read_trace(path: Path) -> Trace:
     if start is None:
         raise UsageError(f"{path} holds no frame that RenderDoc captured")
     calls = [e.name for e in events[start:] if e.name and not e.name.startswith("Internal::")]
-    durations = _durations(events)
+    rate = ticks_a_us if events[start].ts >= first_tick else 1.0
+    durations = {at: ticks / rate for at, ticks in _durations(events).items()}
     longest = max(durations, key=durations.__getitem__, default=None)
     backends = (
         api for call in calls for api, prefix in _PREFIXES.items() if call.startswith(prefix)
