@@ -25,7 +25,7 @@ _DIGIT_BITS = 6
 _SEEDS_AN_AXIS = 8
 
 
-def number_types(double: bool) -> dict[str, str]:
+def number_types(double: bool) -> dict[str, int | str]:
     real = "double" if double else "float"
     return {"REAL": real, "COMPLEX": f"{real}2"}
 
