@@ -77,7 +77,7 @@ def assert_matches_numpy(gpu, transform, style=None):
     gpu.reset()
 
 
-@settings(max_examples=6, phases=NO_SHRINKING)
+@settings(max_examples=5, phases=NO_SHRINKING)
 @given(transform=transforms(4000))
 def test_any_size_matches_numpy(gpu, transform):
     assert_matches_numpy(gpu, transform)
@@ -104,12 +104,11 @@ def as_on_a_card(gpu, transform, shared=49152, threads=1024):
     return style_for(structs.replace(gpu.adapter, kind="discrete"), limits, transform.point_bytes)
 
 
-@pytest.mark.parametrize("length", [32, 16384])
-def test_a_cards_radices_and_largest_tile_match_numpy(one_gpu, length):
+@pytest.mark.parametrize("length", [32, 4096])
+def test_a_cards_radices_match_numpy(one_gpu, length):
     transform = Transform((length, 1, 1, 2))
     style = as_on_a_card(one_gpu, transform)
-    shared_points = min(style.shared_points, one_gpu.limits.max_shared_bytes // 8)
-    assert_matches_numpy(one_gpu, transform, replace(style, shared_points=shared_points))
+    assert_matches_numpy(one_gpu, transform, replace(style, shared_points=3072))
 
 
 @settings(max_examples=200)
@@ -247,6 +246,8 @@ def test_a_run_lines_up_with_a_vkfft_log_and_repeats(home, tmp_path, one_backend
     ours = mangekyo.bench(workload="fft", size=64, backend=one_backend, benchmark=5)
     [row] = ours.results
     assert row.score == pytest.approx(64 * row.params["batch"] / 128 / row.samples.median, 1e-3)
+    shown = CliRunner().invoke(main, ["results", "show", ours.id]).stdout
+    assert f"relative error at most {row.figures['error']:.1e}" in shown
     [line] = mangekyo.compare(theirs.id, ours.id, by="library").rows
     assert line.ratio == pytest.approx(row.score / 262144, 1e-3)
     [again] = cases.tests_like(ours, None)

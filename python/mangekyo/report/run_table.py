@@ -109,6 +109,10 @@ def _test(
         yield line + text(f" {_BOUND[row.bottleneck]}" if row.bottleneck else "")
         if twice and row.device.driver:
             yield text(f"   {row.device.driver}", "dim")
+    if errors := [row.figures["error"] for row in rows if "error" in row.figures]:
+        rates = [row.roofline.gflops for row in rows if row.roofline]
+        rate = f", up to {number(max(rates))} GFLOP/s" if rates else ""
+        yield text(f"   relative error at most {max(errors):.1e}{rate}", "dim")
 
 
 def _cells(row: Result, share: float | None) -> dict[str, str]:
