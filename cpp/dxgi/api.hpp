@@ -1,6 +1,7 @@
 // COM, adapters and windows, as both Direct3D backends use them.
 #pragma once
 
+#include <d3dcommon.h>
 #include <dxgi1_5.h>
 #include <wrl/client.h>
 

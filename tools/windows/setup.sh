@@ -13,7 +13,7 @@ in_debian() {
     --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64 \
     --proc /proc --dev /dev --ro-bind /sys /sys --tmpfs /tmp \
     --setenv PATH /usr/bin:/usr/lib/wine --setenv XDG_RUNTIME_DIR /tmp --unsetenv TMPDIR \
-    --setenv LC_ALL C.UTF-8 --setenv WINEDEBUG "${WINEDEBUG--all}" "$@"
+    --setenv XDG_CACHE_HOME /tmp --setenv LC_ALL C.UTF-8 --setenv WINEDEBUG "${WINEDEBUG--all}" "$@"
 }
 
 install_apt_packages() {
@@ -118,7 +118,7 @@ build_package() {
       -DPYBIND11_USE_CROSSCOMPILING=ON -DPYTHON_MODULE_EXTENSION=.pyd -DPYTHON_IS_DEBUG=OFF \
       -DPYTHON_MODULE_DEBUG_POSTFIX= -Dpybind11_DIR="$(python -m pybind11 --cmakedir)" >/dev/null
   fi
-  cmake --build "$build" --parallel "$(nproc)" -- --quiet >&2
+  cmake --build "$build" --parallel "$(nproc)" -- --quiet -k 0 >&2
   rm -rf "${build:?}/site"
   mkdir "$build/site"
   tar -C "$checkout/python" -c --exclude={'*.so',__pycache__,shaders} mangekyo | tar -C "$build/site" -x
