@@ -13,10 +13,9 @@ from functools import cache
 import pytest
 from hypothesis import HealthCheck, settings
 
-from mangekyo.api.devices import inventory
 from mangekyo.gpu.device import Device
 from mangekyo.gpu.selection import Choice, select
-from mangekyo.measure.survey import platform_backends
+from mangekyo.measure.survey import Survey, platform_backends
 from mangekyo.names import DRAWING_APIS
 
 os.environ["MANGEKYO_VALIDATE"] = os.environ.get("MANGEKYO_VALIDATE", "1")
@@ -37,7 +36,8 @@ settings.load_profile("seeded")
 
 @cache
 def _inventory():
-    return inventory()
+    with Survey(REQUIRED) as survey:
+        return survey.inventory()
 
 
 @cache

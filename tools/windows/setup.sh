@@ -53,8 +53,8 @@ uv_install_for_windows() { uv_install --python-platform windows --only-binary :a
 # Wine's own HLSL compiler fails on compute kernels. These wheels carry Microsoft's two.
 make_compilers() {
   local wheels=$cache/compilers/wheels
-  uv_install_for_windows --no-deps --target "$wheels" PyQt5-Qt5==5.15.2 slangpy==0.43.1
-  mv "$wheels"/PyQt5/Qt5/bin/d3dcompiler_47.dll "$wheels"/slangpy/{dxcompiler,dxil}.dll \
+  uv_install_for_windows --no-deps --target "$wheels" cefpython3==66.1 slangpy==0.43.1
+  mv "$wheels"/cefpython3/d3dcompiler_47.dll "$wheels"/slangpy/{dxcompiler,dxil}.dll \
     "$cache/compilers"
   rm -r "${wheels:?}"
 }
