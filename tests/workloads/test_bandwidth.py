@@ -1,3 +1,7 @@
+import json
+import re
+from pathlib import Path
+
 import pytest
 from msgspec.structs import replace
 
@@ -61,3 +65,12 @@ def test_too_much_is_unsupported(one_gpu):
     fields = outcome_of(one_gpu, "bandwidth", size="64TiB").fields
     assert fields["status"] == "unsupported"
     assert "the limit is" in fields["reason"]
+
+
+def test_the_sweep_in_the_docs(cli, one_backend):
+    page = Path(__file__).parents[2] / "docs" / "memory-workloads.md"
+    [example] = re.findall(r"^mangekyo (.*)", page.read_text(encoding="utf-8"), re.M)
+    quick = ("--backend", one_backend, "--benchmark", 5, "--warmup", 0, "--json")
+    rows = json.loads(cli(*example.split(), *quick).stdout)["results"]
+    assert [row["params"]["size"] for row in rows] == [2**13, 2**18, 2**22, 2**25]
+    assert all(row["verified"] and "cache" in row["notes"][0] for row in rows)

@@ -203,3 +203,8 @@ def test_too_much_is_unsupported_before_any_allocation(one_gpu, monkeypatch, wor
     fields = outcome_of(one_gpu, workload, variant=variant, size="1T").fields
     assert fields["status"] == "unsupported"
     assert "the limit is" in fields["reason"]
+
+
+@pytest.mark.parametrize("workload", ["transfer", "texture"])
+def test_host_memory_is_refused_where_it_would_be_a_false_label(one_gpu, workload):
+    assert outcome_of(one_gpu, workload, host_memory=True).fields["status"] == "unsupported"

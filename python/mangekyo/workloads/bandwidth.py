@@ -1,6 +1,7 @@
 """Memory bandwidth, and at small sizes each cache's."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 from mangekyo.gpu.buffer import Buffer, Pieces
 from mangekyo.gpu.commands import Command
 from mangekyo.gpu.device import Device
+from mangekyo.gpu.dialect import Defines
 from mangekyo.gpu.kernel import Kernel
 from mangekyo.gpu.random import random_at
+from mangekyo.gpu.vendor import as_cupy, cupy_for
 from mangekyo.workloads.arrays import (
     LAP_STEP,
     MIB,
@@ -21,6 +24,7 @@ from mangekyo.workloads.arrays import (
     chance_margin,
     group_threads,
     laps_for,
+    only_piece,
     parse_elements,
 )
 from mangekyo.workloads.base import GB_PER_S, Plan, Probe, Setup, Size, Workload
@@ -55,6 +59,7 @@ _OPERATIONS = {
     "axpy": _Operation("a", 3, 2),
     "dot": _Operation("ab", 2, 2),
 }
+_LIBRARIES: dict[str | None, str] = {"copy": "cudaMemcpy", "add": "CuPy"}
 
 
 class Bandwidth(Workload):
@@ -73,25 +78,30 @@ class Bandwidth(Workload):
     def parse_size(self, text: str, variant: str | None, precision: str | None) -> list[Size]:
         return [(parse_elements(text, REALS[precision].dtype.itemsize),)]
 
+    def library(self, variant: str | None) -> str | None:
+        return _LIBRARIES.get(variant)
+
     def plan(self, gpu: Device, setup: Setup) -> Plan:
         variant, real = str(setup.variant), REALS[setup.precision]
         gpu.require(*real.needs)
         packs, threads = ceil_div(setup.count, real.lanes), group_threads(gpu, THREADS)
-        laps = 1 if variant == "axpy" else laps_for(gpu, max(packs, threads) * PACK_BYTES)
+        once = variant == "axpy" or setup.library
+        laps = 1 if once else laps_for(gpu, max(packs, threads) * PACK_BYTES)
         case = _Case(gpu, variant, real, packs, threads, laps)
-        plan = {"read": _gather, "dot": _gather, "axpy": _update}.get(variant, _store)(case)
+        build = {"read": _gather, "dot": _gather, "axpy": _update}.get(variant, _store)
+        plan = _routine(case) if setup.library else build(case)
 
         operation, elements = _OPERATIONS[variant], setup.count * laps
         plan.work = plan.traffic = operation.crossings * real.dtype.itemsize * elements
         plan.flops, plan.bound = operation.flops * elements, "memory"
-        plan.tuning = {"threads": threads, "laps": laps}
+        plan.tuning = {} if setup.library else {"threads": threads, "laps": laps}
         return plan
 
 
 def array_kernel(gpu: Device, entry: str, variant: str, real: Real, threads: int) -> Kernel:
-    defines = real.defines | {"THREADS": threads, "TURNS": f"{TURNS}u", "VALUE": f"{variant}_at(i)"}
+    own: Defines = {"THREADS": threads, "TURNS": f"{TURNS}u", "VALUE": f"{variant}_at(i)"}
     needs = (*real.needs, "shared_memory") if entry == "gather" else real.needs
-    return gpu.kernel("bandwidth", entry, defines, needs=needs)
+    return gpu.kernel("bandwidth", entry, {**real.defines, **own}, needs=needs)
 
 
 @dataclass(frozen=True)
@@ -139,6 +149,21 @@ class _Case:
     def close(self, what: str, got: NDArray[Any], expected: Values, roundings: int) -> None:
         close(what, got, expected, roundings * roundoff(self.real.dtype) * np.abs(expected))
 
+    def check_stored(self, c: Pieces) -> None:
+        at = sample(self.packs)
+        self.close("c", c.take(at), self.values(at), 0 if self.variant == "copy" else 2)
+
+
+def _routine(case: _Case) -> Plan:
+    c, cupy = case.array("c", filled=False), cupy_for(case.gpu)
+    out, *inputs = (
+        as_cupy(only_piece(case.gpu, array).view(case.real.dtype))
+        for array in (c, *map(case.array, _OPERATIONS[case.variant].inputs))
+    )
+    copies = case.variant == "copy"
+    routine = partial(cupy.copyto, out, *inputs) if copies else partial(cupy.add, *inputs, out)
+    return Plan([], 0, lambda _: case.check_stored(c), outputs=c.buffers, routine=routine)
+
 
 def _store(case: _Case) -> Plan:
     kernel = case.kernel("store" if case.laps == 1 else "store_laps")
@@ -156,8 +181,7 @@ def _store(case: _Case) -> Plan:
         frame.append(kernel.dispatch_groups(groups, tiles=case.tiles(count), sums=sums, **given))
 
     def check(probe: Probe) -> None:
-        at = sample(case.packs)
-        case.close("c", c.take(at), case.values(at), 0 if case.variant == "copy" else 2)
+        case.check_stored(c)
         for each in receipts:
             firsts = case.values(np.arange(0, case.packs, case.threads))[:, 0]
             expected = firsts[case.places(case.packs) // case.threads].sum(axis=1)

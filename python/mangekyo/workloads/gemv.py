@@ -8,14 +8,14 @@ from importlib import import_module
 import numpy as np
 from numpy.typing import NDArray
 
-from mangekyo.errors import UsageError
 from mangekyo.gpu.buffer import Buffer, Pieces
 from mangekyo.gpu.commands import Barrier, Command
 from mangekyo.gpu.device import Device
+from mangekyo.gpu.dialect import Defines
 from mangekyo.gpu.kernel import Kernel
 from mangekyo.gpu.random import random_at
 from mangekyo.gpu.vendor import as_cupy
-from mangekyo.quantities import parse_bytes, parse_shape
+from mangekyo.quantities import parse_bytes
 from mangekyo.workloads.arrays import (
     PACK_BYTES,
     REALS,
@@ -28,6 +28,7 @@ from mangekyo.workloads.arrays import (
 )
 from mangekyo.workloads.base import GB_PER_S, Plan, Probe, Setup, Size, Workload
 from mangekyo.workloads.checks import Indices, close, roundoff, sample
+from mangekyo.workloads.grids import parse_rectangle
 
 THREADS = 256
 TURNS = 8
@@ -47,18 +48,16 @@ class Gemv(Workload):
     unit = GB_PER_S
     ladder = ((16384, 16384), (8192, 16384), (4096, 4096), (2048, 2048))
     variants = ("N", "T")
+    rival_variants = False
     precisions = ("fp32", "fp64")
 
     def parse_size(self, text: str, variant: str | None, precision: str | None) -> list[Size]:
         if nbytes := parse_bytes(text):
             return [(max(1, math.isqrt(nbytes // REALS[precision].dtype.itemsize)),) * 2]
-        form = "MxN, a square's side or bytes (512MiB)"
-        if len(sides := parse_shape(text, "--size", form)) > 2:
-            raise UsageError(f"--size takes {form} for gemv, not {text!r}")
-        return [(sides[0], sides[-1])]
+        return [parse_rectangle(text, "MxN")]
 
     def library(self, variant: str | None) -> str | None:
-        return f"cuBLAS gemv {variant}"
+        return "cuBLAS"
 
     def plan(self, gpu: Device, setup: Setup) -> Plan:
         (rows, columns), real = setup.size, REALS[setup.precision]
@@ -137,8 +136,8 @@ class _Product:
     threads: int
 
     def _kernel(self, entry: str, weight: str = "REAL(1.0f)") -> Kernel:
-        defines = self.real.defines | {"THREADS": self.threads, "TURNS": f"{TURNS}u"}
-        return self.gpu.kernel("gemv", entry, defines | {"WEIGHT": weight}, needs=self.real.needs)
+        own: Defines = {"THREADS": self.threads, "TURNS": f"{TURNS}u", "WEIGHT": weight}
+        return self.gpu.kernel("gemv", entry, {**self.real.defines, **own}, needs=self.real.needs)
 
     def _partial(self, stretches: int) -> Buffer:
         """Room for each stretch's results."""

@@ -1,7 +1,8 @@
-"""What the workloads on 3-D grids share."""
+"""What the workloads on grids share."""
 
 from typing import NamedTuple
 
+from mangekyo.errors import UsageError
 from mangekyo.gpu.device import Device
 from mangekyo.quantities import parse_bytes, parse_shape
 from mangekyo.workloads.base import Size
@@ -16,6 +17,14 @@ class Slab(NamedTuple):
     """How many planes before `first` its input holds too."""
     planes: int
     """All that its input holds."""
+
+
+def parse_rectangle(text: str, sides_named: str) -> Size:
+    """Two sides, or a square's."""
+    form = f"{sides_named}, a square's side or bytes (512MiB)"
+    if len(sides := parse_shape(text, "--size", form)) > 2:
+        raise UsageError(f"--size takes {form}, not {text!r}")
+    return sides[0], sides[-1]
 
 
 def parse_grid(text: str, cell_bytes: int) -> Size:

@@ -84,4 +84,4 @@ def _chase(gpu: Device, count: int) -> Plan:
         equal("the chase's place", place, visited[-1])
         equal("the sum of its places", total, visited.sum(dtype=np.uint32))
 
-    return Plan([chase.dispatch(1, links=links, state=state)], HOPS, check)
+    return Plan([chase.dispatch(1, links=links, state=state)], HOPS, check, bound="memory")

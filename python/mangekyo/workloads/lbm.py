@@ -1,6 +1,7 @@
 """Memory bandwidth, as a fluid solver uses it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ WAYS = np.array(
     ]
 )
 SHARES = np.array([1 / 3, 1 / 18, 1 / 36])[np.abs(WAYS).sum(axis=1)]
-_DTYPES = {"fp32": np.dtype("f4"), "fp16": np.dtype("f2")}
+_DTYPES: dict[str, np.dtype[Any]] = {"fp32": np.dtype("f4"), "fp16": np.dtype("f2")}
 
 
 def relax(arrived: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
-from mangekyo.errors import UsageError
+from mangekyo.errors import Unsupported
 from mangekyo.gpu.commands import Command
 from mangekyo.gpu.device import Device
 from mangekyo.gpu.random import random_at
-from mangekyo.quantities import parse_bytes, parse_shape
+from mangekyo.quantities import parse_bytes
 from mangekyo.workloads.arrays import REALS, ceil_div, group_threads, laps_for
 from mangekyo.workloads.base import GB_PER_S, Plan, Probe, Setup, Size, Workload
 from mangekyo.workloads.checks import close, roundoff
+from mangekyo.workloads.grids import parse_rectangle
 
 TEXEL_BYTES = 16
 SQUARE = 64
@@ -31,13 +32,12 @@ class Texture(Workload):
             texels = ceil_div(nbytes, TEXEL_BYTES)
             width = 1 << math.ceil(math.log2(texels) / 2)
             return [(width, ceil_div(texels, width))]
-        form = "WxH, a square's side or bytes (512MiB)"
-        if len(sides := parse_shape(text, "--size", form)) > 2:
-            raise UsageError(f"--size takes {form} for texture, not {text!r}")
-        return [(sides[0], sides[-1])]
+        return [parse_rectangle(text, "WxH")]
 
     def plan(self, gpu: Device, setup: Setup) -> Plan:
         gpu.require("textures", "shared_memory")
+        if gpu.memory == "host":
+            raise Unsupported("a texture cannot be placed in host memory")
         (width, height), threads = setup.size, group_threads(gpu)
         nbytes = TEXEL_BYTES * width * height
         gpu.room.require(nbytes, "device")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mangekyo.errors import Unsupported
 from mangekyo.gpu.buffer import Buffer, Memory, Pieces
 from mangekyo.gpu.commands import Barrier, Command, Copy
 from mangekyo.gpu.device import Device
@@ -33,6 +34,8 @@ class Transfer(Workload):
         return [(parse_elements(text, 4),)]
 
     def plan(self, gpu: Device, setup: Setup) -> Plan:
+        if gpu.memory == "host":
+            raise Unsupported("one end of a transfer must be the GPU's own memory")
         way, _, pageable = str(setup.variant).partition("-")
         if way == "triad":
             return _triad(gpu, setup.count)
@@ -86,9 +89,10 @@ def _triad(gpu: Device, count: int) -> Plan:
     ]
     stages: list[list[Command]] = [[] for _ in range(len(chunks) + 2)]
     up_a, up_b, down = (_copies(*ends, True) for ends in ((host_a, a), (host_b, b), (c, host_c)))
-    for delay, commands in ((0, up_a), (0, up_b), (2, down), (1, triads)):
-        for at, command in enumerate(commands):
-            stages[at + delay].append(command)
+    for at, triad in enumerate(triads):
+        stages[at] += [up_a[at], up_b[at]]
+        stages[at + 1].append(triad)
+        stages[at + 2].append(down[at])
     frame = [command for stage in stages for command in (*stage, Barrier())][:-1]
 
     def check(probe: Probe) -> None:
