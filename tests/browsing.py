@@ -43,8 +43,11 @@ class Browser:
     def value(self, expression):
         return self.driver.execute_script(f"return {expression}")
 
-    def until(self, expression, seconds=120):
-        WebDriverWait(self.driver, seconds, 0.1).until(lambda _: self.value(expression), expression)
+    def wait_for(self, condition, name=""):
+        WebDriverWait(self.driver, 120, 0.1).until(lambda _: condition(), name)
+
+    def until(self, expression):
+        self.wait_for(lambda: self.value(expression), expression)
 
     def find(self, selector):
         return self.driver.find_element("css selector", selector)

@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Unpack
+
+from msgspec.structs import replace
 
 from mangekyo.api.compare import compare
 from mangekyo.api.correlate import correlate
@@ -20,11 +23,13 @@ from mangekyo.report.subject import SIDE_BY_SIDE, Subject
 from mangekyo.results import store
 from mangekyo.results.comparison import Comparison
 from mangekyo.results.correlation import Correlation
+from mangekyo.results.document import Run
 from mangekyo.results.filters import Filter, Filters
+from mangekyo.results.fleet import Fleet, read_fleet
 from mangekyo.results.importers import threedmark
-from mangekyo.results.lookup import RunLike
+from mangekyo.results.lookup import Lookup, RunLike, file_name
 
-Shown = RunLike | Comparison | Correlation
+Shown = RunLike | Comparison | Correlation | Fleet
 PathLike = str | os.PathLike[str]
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".md": "md"}
@@ -36,6 +41,31 @@ class Plots(NamedTuple):
     """Each chart that the data does not support, and why."""
 
 
+def _is_folder(name: RunLike) -> bool:
+    """A saved run of that name comes first."""
+    return not isinstance(name, Run) and os.path.isdir(name) and not Lookup().find(str(name))  # noqa: PTH112
+
+
+def _runs(names: Sequence[RunLike], everything: bool, filters: Filters) -> list[Run]:
+    """The named runs as given, or the history from the oldest, or else the latest."""
+    if everything and names:
+        raise UsageError("--all clashes with named runs: give one or the other")
+    labelled: list[RunLike] = []
+    for name in names:
+        file = file_name(name)
+        found = Lookup().load_all(name) if file else []
+        lone = len(found) == 1 and len(names) > 1
+        labelled += [replace(found[0], label=found[0].label or file)] if lone else found or [name]
+    matching = Filter(**filters).runs(labelled)
+    whole = everything or any(map(filters.get, ("label", "since", "until")))
+    runs = list(matching if names or whole else islice(matching, 1))
+    if not runs:
+        if not names and not store.entries():
+            raise UsageError("no runs are saved yet: make one with `mangekyo bench`")
+        raise UsageError("no run matches: `mangekyo results list` shows what is saved")
+    return runs if names else runs[::-1]
+
+
 def subject_of(
     shown: Sequence[Shown],
     everything: bool = False,
@@ -44,22 +74,22 @@ def subject_of(
     **filters: Unpack[Filters],
 ) -> Subject:
     """The runs, with their comparison and their correlation where they have one."""
-    names = [each for each in shown if not isinstance(each, Comparison | Correlation)]
-    chosen = Filter(**filters)
-    if everything and names:
-        raise UsageError("--all clashes with named runs: give one or the other")
-    whole = everything or any(map(filters.get, ("label", "since", "until")))
-    if not shown and not store.entries():
-        raise UsageError("no runs are saved yet: make one with `mangekyo bench`")
-    runs = list(chosen.runs(names or ([] if whole else ["latest"]))) if names or not shown else []
-    if not runs and (names or not shown):
-        raise UsageError("no run matches: `mangekyo results list` shows what is saved")
-    subject = Subject(runs if names else runs[::-1])
+    subject, names = Subject([]), []
     for each in shown:
-        if isinstance(each, Comparison):
-            subject.comparison = each
-        elif isinstance(each, Correlation):
-            subject.correlation = each
+        match each:
+            case Comparison():
+                subject.comparison = each
+            case Correlation():
+                subject.correlation = each
+            case Fleet():
+                subject.fleet = each
+            case _ if _is_folder(each):
+                subject.fleet = read_fleet(Path(str(each)))
+            case _:
+                names.append(each)
+    if subject.fleet and (len(shown) > 1 or everything or by or any(filters.values())):
+        raise UsageError("a fleet is shown by itself: leave out the runs and their filters")
+    runs = subject.runs = _runs(names, everything, filters) if names or not shown else []
     if not subject.comparison and (by or metric != "score"):
         subject.comparison = compare(*subject.runs, by=by, metric=metric)
     elif not subject.comparison and 2 <= len(runs) <= (SIDE_BY_SIDE if names else 2):
@@ -112,7 +142,8 @@ def write_report(
     """Write one self-contained `.html` or `.md` file about the runs; by default, the latest.
 
     Two to eight runs are compared, with the first as the baseline. `everything` takes the whole
-    history. `by` and `metric` are those of `compare`.
+    history. `by` and `metric` are those of `compare`. What `check_fleet` returned, or a folder
+    of checks, gives a report on the fleet.
     """
     path, theme = Path(output).expanduser(), choose("theme", theme, THEMES)
     if (format := _SUFFIXES.get(path.suffix.casefold())) is None:
@@ -135,7 +166,8 @@ def plot(
 ) -> Plots:
     """Draw into a folder each chart that the runs support; by default, of the latest run.
 
-    `format` is `png`, `svg` or both. What `compare` or `correlate` returned can stand for a run.
+    `format` is `png`, `svg` or both. What `compare`, `correlate` or `check_fleet` returned can
+    stand for a run.
     """
     folder, theme = Path(output).expanduser(), choose("theme", theme, THEMES)
     formats = [choose("format", name, pictures.FORMATS) for name in listed(format)]

@@ -1,8 +1,14 @@
 """Options that `plot` and `report` share."""
 
+from typing import TYPE_CHECKING, Any
+
 import click
 
 from mangekyo.cli.filters import Command, metric_option, run_filters
+from mangekyo.errors import UsageError
+
+if TYPE_CHECKING:
+    from mangekyo.api.reports import Shown
 
 _OPTIONS = (
     click.argument("runs", nargs=-1, metavar="[RUN]..."),
@@ -15,6 +21,9 @@ _OPTIONS = (
     ),
     metric_option,
     run_filters,
+    click.option("--fleet", metavar="FOLDER", help="Show the checks in a folder, as `check` does."),
+    click.option("--expect-nodes", metavar="LIST", help="With --fleet: gpu[001-500], or a file."),
+    click.option("--expect-gpus", metavar="N", help="With --fleet: the cards a node should have."),
 )
 
 
@@ -22,3 +31,16 @@ def showing_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def take_shown(options: dict[str, Any]) -> "list[Shown]":
+    """Removes from the options the runs or the fleet, and returns them."""
+    runs, fleet = options.pop("runs"), options.pop("fleet")
+    expected = {name: options.pop(name) for name in ("expect_nodes", "expect_gpus")}
+    if fleet is None:
+        if any(expected.values()):
+            raise UsageError("--expect-nodes and --expect-gpus need --fleet")
+        return list(runs)
+    from mangekyo.api.check import check_fleet
+
+    return [*runs, check_fleet(fleet, **expected)]

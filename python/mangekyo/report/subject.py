@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from mangekyo.fft_names import BATCH
 from mangekyo.names import api_title
 from mangekyo.results.comparison import Comparison
 from mangekyo.results.correlation import Correlation
 from mangekyo.results.document import Result, Run, Scalar
+from mangekyo.results.fleet import Fleet
 from mangekyo.results.likeness import SETTINGS, TestKey, gpu_title, key_of
 from mangekyo.results.metrics import METRICS
 from mangekyo.results.titles import run_titles, test_titles
@@ -20,6 +22,8 @@ SIDE_BY_SIDE = 8
 """Of more runs than this, each GPU shows its newest figures, and the rest is history."""
 
 _LADDERS = ("gemm", "conv", "reduce")
+_OTHER_WORK = ("nt", "tn", "tt")
+"""Variants of a ladder's workload that solve another problem, and so are no rungs."""
 _SHAPE = re.compile(r"[1-9]\d{0,14}(x[1-9]\d{0,14}){0,3}")
 _NOT_THE_TEST = ("backend", "gpu", "index", "driver", "mode", "library")
 
@@ -49,8 +53,9 @@ class Point(NamedTuple):
 
     @property
     def way(self) -> str:
-        """The API, or the library that ran in its place."""
-        return self.row.library or api_title(self.row.backend)
+        """The API, or the library that ran in its place. Another tool's file may name neither."""
+        row = self.row
+        return row.library or ("" if row.backend == "unknown" else api_title(row.backend))
 
     @property
     def merit(self) -> float:
@@ -73,6 +78,7 @@ class Subject:
     runs: Sequence[Run]
     comparison: Comparison | None = None
     correlation: Correlation | None = None
+    fleet: Fleet | None = None
     obstacles: dict[str, str] = field(default_factory=dict)
     """Why there is no `comparison` or `correlation`, where one was tried."""
 
@@ -102,7 +108,10 @@ class Subject:
         """Every row of a few runs. Of many, the newest of each test, GPU and API."""
         if len(self.runs) <= SIDE_BY_SIDE:
             return self.every_point
-        return [max(each, key=lambda p: p.run.started) for each in self.histories]
+        newest = [max(each, key=lambda p: p.run.started) for each in self.histories]
+        return sorted(
+            newest, key=lambda p: (p.run.source != "mangekyo", -p.run.started.timestamp())
+        )
 
     @cached_property
     def histories(self) -> list[list[Point]]:
@@ -131,7 +140,8 @@ class Subject:
     @cached_property
     def ladders(self) -> list[list[Point]]:
         """Tests that ran as several rungs, each a faster way to do the same work."""
-        tests = grouped(self.scored, lambda point: point.key._replace(variant=None))
+        alike = (point for point in self.scored if point.row.variant not in _OTHER_WORK)
+        tests = grouped(alike, lambda point: point.key._replace(variant=None))
         return [
             points
             for key, points in tests.items()
@@ -154,7 +164,7 @@ class Subject:
     def name(self, point: Point) -> str:
         """A row in a sentence."""
         where = f" ({point.system})" if self.several_systems else ""
-        return f"{self.titles[point.key]} on {point.way}{where}"
+        return " on ".join(filter(None, (self.titles[point.key], point.way))) + where
 
 
 def _gpu_names(run: Run) -> list[str]:
@@ -180,14 +190,15 @@ def _size(value: Scalar) -> int:
 def _sweeps(family: list[Point]) -> Iterator[Sweep]:
     values = grouped({param for point in family for param in point.key.params}, lambda p: p[0])
     for name in sorted(values):
-        if name not in SETTINGS and len(values[name]) > 1:
+        if name not in (*SETTINGS, BATCH, "occurrence") and len(values[name]) > 1:
             yield from _sweeps_of(name, [p for p in family if _size(p.row.params.get(name, ""))])
 
 
 def _sweeps_of(name: str, sized: list[Point]) -> Iterator[Sweep]:
     def rest(point: Point) -> Hashable:
+        # A transform's batch shrinks as its size grows.
         sides = str(point.row.params[name]).count("x")
-        return sides, tuple(param for param in point.key.params if param[0] != name)
+        return sides, tuple(param for param in point.key.params if param[0] not in (name, BATCH))
 
     for points in grouped(sized, rest).values():
         sweep = Sweep(name, points)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mangekyo.cli.output import note
-from mangekyo.cli.showing import showing_options
+from mangekyo.cli.showing import showing_options, take_shown
 from mangekyo.errors import Unsupported
 from mangekyo.text import printable
 
@@ -16,11 +16,11 @@ from mangekyo.text import printable
     "--chart",
     metavar="NAME[,..]",
     help="Only these: comparison, scores, frame-rates, passes, cpu-overhead, scaling, ladders, "
-    "roofline, frame-times, history, correlation.",
+    "roofline, frame-times, history, correlation, fleet.",
 )
 @click.option("--format", default="png", metavar="png|svg", help="One, or both (default png).")
 @showing_options
-def command(runs: tuple[str, ...], **options: Any) -> None:
+def command(**options: Any) -> None:
     """Draw each chart that the runs support, and say which were skipped.
 
     By default they are of the latest run.
@@ -32,7 +32,8 @@ def command(runs: tuple[str, ...], **options: Any) -> None:
     """
     from mangekyo.api.reports import plot
 
-    plots = plot(*runs, **options)
+    shown = take_shown(options)
+    plots = plot(*shown, **options)
     for path in plots.files:
         click.echo(printable(str(path)))
     for name, why in plots.skipped.items():

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mangekyo.cli.output import note
-from mangekyo.cli.showing import showing_options
+from mangekyo.cli.showing import showing_options, take_shown
 from mangekyo.text import printable
 
 
@@ -15,7 +15,7 @@ from mangekyo.text import printable
 )
 @click.option("--no-charts", is_flag=True, help="Only words and tables: small enough to paste.")
 @showing_options
-def command(runs: tuple[str, ...], no_charts: bool, **options: Any) -> None:
+def command(no_charts: bool, **options: Any) -> None:
     """Write one file to share: findings, tables, charts, system and method.
 
     It works offline. By default it is about the latest run. Given two, it leads with their
@@ -28,5 +28,6 @@ def command(runs: tuple[str, ...], no_charts: bool, **options: Any) -> None:
     """
     from mangekyo.api.reports import write_report
 
-    path = write_report(*runs, charts=not no_charts, **options)
+    shown = take_shown(options)
+    path = write_report(*shown, charts=not no_charts, **options)
     note(f"Wrote {printable(str(path))}")

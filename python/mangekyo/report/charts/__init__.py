@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from mangekyo.report.charts import against, by_test, over_time, roofline, scaling
+from mangekyo.report.charts import against, by_test, fleet, over_time, roofline, scaling
 from mangekyo.report.charts.panel import Chart, Panel
 from mangekyo.report.subject import Subject
 from mangekyo.text import printable
@@ -15,11 +15,18 @@ class Kind(NamedTuple):
     title: str
     about: str
     needs: str
-    wide: bool = False
+    columns: int = 3
     most: int = 12
 
 
 KINDS = {
+    "fleet": Kind(
+        fleet.spreads,
+        "Spread of speeds",
+        "How many GPUs have each speed. Those left of the limit are outliers.",
+        "a folder of checks: --fleet FOLDER",
+        columns=2,
+    ),
     "comparison": Kind(
         against.comparison,
         "Comparison",
@@ -57,7 +64,7 @@ KINDS = {
         "Scaling with size",
         "A hollow mark is CPU-bound: the GPU waits for work for over half of each frame.",
         "a sweep, such as `bench --workload stream --particles 4k,64k,1M,16M`",
-        wide=True,
+        columns=2,
     ),
     "ladders": Kind(
         by_test.ladders,
@@ -70,7 +77,7 @@ KINDS = {
         "Roofline",
         "Memory holds back what is under the slope, and arithmetic what is under the flat roof.",
         "a workload that counts both operations and bytes, such as nbody or gemm",
-        wide=True,
+        columns=2,
         most=4,
     ),
     "frame-times": Kind(
@@ -78,20 +85,22 @@ KINDS = {
         "Frame times",
         "Evenly spaced frames. Longer rows (--time) add clock, power and temperature, where read.",
         "a row with sampled frames",
+        columns=4,
+        most=32,
     ),
     "history": Kind(
         over_time.history,
         "History",
         "Each run's score. A dashed line marks a new driver.",
         "one test on one GPU in two runs or more: name them, or add --all",
-        wide=True,
+        columns=2,
     ),
     "correlation": Kind(
         against.correlation,
         "Against 3DMark",
         "Each GPU through its best API, as a multiple of one GPU.",
         "imported 3DMark scores, and ours for the same GPUs: add --all",
-        wide=True,
+        columns=2,
     ),
 }
 
@@ -112,5 +121,5 @@ def charts_of(
             continue
         more = f" These are the first {kind.most}: --workload chooses others."
         about = kind.about + more * (len(panels) > kind.most)
-        charts.append(Chart(name, kind.title, about, kind.wide, panels[: kind.most]))
+        charts.append(Chart(name, kind.title, about, kind.columns, panels[: kind.most]))
     return charts, skipped

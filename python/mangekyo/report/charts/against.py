@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mangekyo.names import api_title
 from mangekyo.report.charts.bars import MOST_BARS, Bar, bars, ratios
-from mangekyo.report.charts.curves import Axes, axis
+from mangekyo.report.charts.curves import Axes, log_axis
 from mangekyo.report.charts.panel import Panel
 from mangekyo.report.charts.style import GREY, OTHER_COLOURS, VERDICT_COLOURS
 from mangekyo.report.subject import Subject, grouped
@@ -13,6 +13,8 @@ from mangekyo.report.terminal import number
 from mangekyo.results.comparison import Change, Comparison
 from mangekyo.results.explanation import change_text
 from mangekyo.text import printable
+
+_HEIGHT = 360
 
 
 def comparison(subject: Subject) -> Iterator[Panel]:
@@ -28,17 +30,26 @@ def comparison(subject: Subject) -> Iterator[Panel]:
     for (side, baseline, family), rows in families.items():
         if len(rows) > MOST_BARS:
             rows.sort(key=lambda row: -abs(math.log(row.ratio)))
-        shown = [_ratio(compared, row) for row in rows]
-        yield Panel(family, f"{side} against {baseline}", ratios(shown, reach, band))
+        apis = {_api(compared, row) for row in rows}
+        shown = [_ratio(row, _api(compared, row), family, len(apis) > 1) for row in rows]
+        about = f"{side} against {baseline}"
+        if len(apis) == 1 and (api := apis.pop()) not in ("unknown", side):
+            about += f" · {api}"
+        yield Panel(family, about, ratios(shown, reach, band))
 
 
-def _ratio(compared: Comparison, row: Change) -> Bar:
-    api = row.side if compared.by == "backend" else api_title(row.backend)
-    test = " ".join(row.title.replace(api, "").split())
+def _api(compared: Comparison, row: Change) -> str:
+    return row.side if compared.by == "backend" else api_title(row.backend)
+
+
+def _ratio(row: Change, api: str, family: str, several_apis: bool) -> Bar:
+    test = " ".join(
+        word for word in row.title.replace(api, "").split() if word not in family.split()
+    )
     low, high = map(change_text, row.interval)
     return Bar(
         test,
-        "" if api == "unknown" else api,
+        api if several_apis else "",
         row.ratio,
         change_text(row.ratio),
         VERDICT_COLOURS[row.verdict],
@@ -56,7 +67,7 @@ def correlation(subject: Subject) -> Iterator[Panel]:
         Bar(row.gpu, label, ratio, f"{ratio:.2f}x", colour, tip=number(figure))
         for row in related.rows
         for label, ratio, figure, colour in (
-            ("Mangekyo", row.our_ratio, row.ours, OTHER_COLOURS[0]),
+            (related.workload, row.our_ratio, row.ours, OTHER_COLOURS[0]),
             ("3DMark", row.their_ratio, row.theirs, GREY),
         )
     ]
@@ -64,12 +75,9 @@ def correlation(subject: Subject) -> Iterator[Panel]:
     yield Panel(f"Multiples of {related.baseline}", tests, bars(shown))
 
     ends = [bar.value for bar in shown]
-    ends = [min(ends) / 1.4, max(ends) * 1.4]
-    scale = {"type": "log", "base": 2, "domain": ends, "nice": False}
+    ends = [min(ends) / 1.5, max(ends) * 1.5]
     axes = Axes(
-        axis("x", f"3DMark {related.test}", scale, format="~g"),
-        axis("y", f"Mangekyo {related.workload}", scale, format="~g"),
-        [],
+        log_axis("x", f"3DMark {related.test}", *ends), log_axis("y", related.workload, *ends), []
     )
     agreement = {"type": "line", "color": GREY, "strokeDash": [4, 4], "strokeWidth": 1}
     axes.add(({"x": end, "y": end} for end in ends), agreement)
@@ -80,13 +88,9 @@ def correlation(subject: Subject) -> Iterator[Panel]:
             "text": printable(row.gpu),
             "tip": f"{printable(row.gpu)}\n{row.deviation:+.1%} from 3DMark",
         }
-        for row in sorted(related.rows, key=lambda row: row.our_ratio)
+        for row in sorted(related.rows, key=lambda row: -abs(row.deviation))
     ]
     axes.add(gpus, {"type": "circle", "size": 70, "opacity": 1, "color": OTHER_COLOURS[0]})
-    last, span = 0.0, ends[1] / ends[0]
-    for row, gpu in zip(sorted(related.rows, key=lambda row: row.our_ratio), gpus, strict=True):
-        if row.our_ratio > last * span**0.04:  # or its name would cover the one below
-            last, before = row.our_ratio, row.their_ratio > ends[0] * span**0.5
-            axes.words([gpu], align="right" if before else "left", dx=-8 if before else 8)
+    axes.name_points(gpus, _HEIGHT)
     fit = "" if related.r_squared is None else f"R² {related.r_squared:.3f} · "
-    yield Panel("Agreement", f"{fit}on the dashed line, both rate a GPU alike", axes.spec(320))
+    yield Panel("Agreement", f"{fit}on the dashed line, both rate a GPU alike", axes.spec(_HEIGHT))

@@ -11,7 +11,7 @@ MOST_BARS = 40
 
 _LINE = 23
 _BAR = 13
-_WIDEST_LABEL = 120
+_WIDEST_LABEL = 128
 _WIDEST_HEADING = 315
 _Y = field("line", "ordinal", axis=None)
 
@@ -30,10 +30,20 @@ class Bar(NamedTuple):
     tip: str = ""
 
 
+def _without_lone_headings(bars: Sequence[Bar]) -> Sequence[Bar]:
+    """Where each heading has one bar, and the labels say nothing, short headings become labels."""
+    lone = len({bar.heading for bar in bars}) == len(bars) > 1
+    short = all(len(bar.heading) * CHARACTER < _WIDEST_LABEL for bar in bars)
+    if lone and short and not any(bar.label for bar in bars):
+        return [bar._replace(heading="", label=bar.heading) for bar in bars]
+    return bars
+
+
 class _Lines:
     """Gives each bar a line, under its heading, with its words at both ends."""
 
     def __init__(self, bars: Sequence[Bar]) -> None:
+        bars = _without_lone_headings(bars)
         self.bars: dict[int, Bar] = {}
         self._headings: list[Spec] = []
         heading = ""

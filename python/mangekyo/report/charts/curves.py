@@ -1,14 +1,20 @@
 """Panels with two axes: series of points, told apart by colour, shape and dash."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from mangekyo.report.charts.panel import field, layer, legend
+from mangekyo.names import API_TITLES
+from mangekyo.report.charts.panel import CHARACTER, field, layer, legend, log_ticks
 from mangekyo.report.charts.style import DASHES, MUTED, OTHER_COLOURS, SHAPES, Spec, colour_of
 from mangekyo.report.subject import Point, grouped
 from mangekyo.text import printable
 
 HEIGHT = 190
+
+_NARROWEST = 290
+_LONGEST_NAME = 130
+_MOST_NAMES = 60
 
 
 class Series(NamedTuple):
@@ -24,10 +30,16 @@ def series_of(points: Iterable[Point], whose: Callable[[Point], str]) -> list[Se
     lines = list(grouped(points, lambda point: (whose(point), point.way)).items())[: len(SHAPES)]
     owners = list(dict.fromkeys(owner for (owner, _), _ in lines))
     one_way = len({way for (_, way), _ in lines}) == 1 < len(owners)
+    colours = {way: colour_of(own[0].row) for (_, way), own in lines}
+    if len(set(colours.values())) < len(colours):  # as two libraries would be
+        others = [way for way in colours if way not in API_TITLES.values()]
+        colours |= zip(others, OTHER_COLOURS, strict=False)
     return [
         Series(
-            printable(way if len(owners) == 1 else owner if one_way else f"{way}, {owner}"),
-            OTHER_COLOURS[at] if one_way else colour_of(own[0].row),
+            printable(
+                ", ".join(filter(None, (way * (not one_way), owner * (len(owners) > 1)))) or owner
+            ),
+            OTHER_COLOURS[at] if one_way else colours[way],
             SHAPES[at],
             DASHES[owners.index(owner) % len(DASHES)],
             own,
@@ -83,8 +95,30 @@ class Axes:
         self.add(data, mark, y2={"field": "end"}, stroke=self._by_series("colour", False))
 
     def words(self, data: Iterable[Spec], **style: object) -> None:
-        mark = {"type": "text", "fontSize": 10.5, "opacity": MUTED, "limit": 150, **style}
+        mark = {"type": "text", "fontSize": 10.5, "opacity": MUTED, "limit": _LONGEST_NAME, **style}
         self.add(data, mark, text=field("text", "nominal"))
+
+    def name_points(self, data: Iterable[Spec], height: int) -> None:
+        """On log scales. Each `text` goes on a side where even a phone has room, or is left out."""
+        points = [
+            (_along(self._x, d["x"]) * _NARROWEST, _along(self._y, d["y"]) * height, d)
+            for d in data
+        ]
+        taken = [(up, across - 3, across + 3) for across, up, _ in points]
+        sides: dict[int, list[Spec]] = {1: [], -1: []}
+        for across, up, datum in points[:_MOST_NAMES]:
+            length = min(0.82 * CHARACTER * len(datum["text"]), _LONGEST_NAME)
+            for side, named in sides.items():
+                start, end = sorted((across + 8 * side, across + (8 + length) * side))
+                clear = all(
+                    abs(up - at) > 10 or start > to or end < since for at, since, to in taken
+                )
+                if clear and start >= 0 and end <= _NARROWEST:
+                    taken.append((up, start, end))
+                    named.append(datum)
+                    break
+        self.words(sides[1], align="left", dx=8)
+        self.words(sides[-1], align="right", dx=-8)
 
     def boundary(self, x: float, text: str, *, before: bool, level: int = 0) -> None:
         """An upright line, with words before or after it."""
@@ -109,3 +143,14 @@ class Axes:
 def axis(name: str, title: str | None, scale: Spec | None = None, **style: object) -> Spec:
     style = {"title": title and printable(title), "tickCount": 5, **style}
     return field(name, scale=scale or {}, axis=style)
+
+
+def log_axis(name: str, title: str | None, low: float, high: float) -> Spec:
+    scale = {"type": "log", "domain": [low, high], "nice": False}
+    return axis(name, title, scale, values=log_ticks(low, high), format=",~r", tickCount=20)
+
+
+def _along(scaled: Spec, value: float) -> float:
+    """From 0 to 1, on a log axis."""
+    low, high = scaled["scale"]["domain"]
+    return math.log(value / low) / math.log(high / low)

@@ -105,13 +105,12 @@ def _thinned(points: list[Point]) -> list[Point]:
 def _history(points: list[Point]) -> Spec:
     series = series_of(points, lambda point: point.gpu)
     first, last = _moment(points[0]), _moment(points[-1])
-    margin = 0.03 * (last - first)
     days = (last - first) / 86_400_000
     form = "%b %Y" if days > 300 else "%-d %b" if days > 4 else "%H:%M" + ":%S" * (days < 0.005)
     x = field(
         "x",
         "temporal",
-        scale={"type": "utc", "domain": [first - margin, last + margin]},
+        scale={"type": "utc", "padding": 12},
         axis={"title": None if days > 4 else "UTC", "format": form, "tickCount": 4, "grid": False},
     )
     changes = _driver_changes(series)
@@ -121,7 +120,11 @@ def _history(points: list[Point]) -> Spec:
         before = moment > (first + last) / 2
         axes.boundary(moment, driver, before=before, level=at % 3)
     lines = [[(point, _datum(point, each)) for point in _thinned(each.points)] for each in series]
-    marked = [pair for line in lines for pair in line[:: 1 if len(line) <= _MOST_MARKS else 20]]
+    marked = [
+        pair
+        for line in lines
+        for pair in line[:: 1 if len(line) <= _MOST_MARKS else len(line) // 10]
+    ]
     axes.lines((datum for line in lines for _, datum in line), strokeWidth=1.4)
     axes.intervals(d | {"y": ci[0], "end": ci[1]} for p, d in marked if (ci := p.row.ci95))
     axes.marks(datum | {"tip": _tip(point)} for point, datum in marked)
@@ -134,7 +137,7 @@ def _datum(point: Point, series: Series) -> Spec:
 
 def _tip(point: Point) -> str:
     run = point.run
-    lines = (run.label or run.id, f"{point.way}: {point.row.device.driver}", score_text(point))
+    lines = (run.label or run.id, f"{point.way} {point.row.device.driver}", score_text(point))
     return "\n".join(map(printable, lines))
 
 

@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 from mangekyo.report.charts.style import Spec
 
-CHARACTER = 6.8
+CHARACTER = 7.0
 """About how many pixels a letter takes."""
-
-_LEGEND_WIDTH = 310
 
 
 class Panel(NamedTuple):
@@ -26,7 +24,8 @@ class Chart(NamedTuple):
     name: str
     title: str
     about: str
-    wide: bool
+    columns: int
+    """How many panels stand side by side, where there is room."""
     panels: list[Panel]
 
 
@@ -48,9 +47,9 @@ def layer(values: Iterable[Spec], mark: Spec, **encoding: Spec) -> list[Spec]:
 
 
 def legend(names: Sequence[str]) -> Spec:
-    """As many columns as fit a phone."""
+    """As many columns as fit. Whoever lays the panel out gives its width as the param `room`."""
     widest = max(map(len, names)) * CHARACTER + 26
-    return {"columns": max(1, int(_LEGEND_WIDTH // widest))}
+    return {"columns": {"expr": f"max(1, floor(room / {widest}))"}}
 
 
 def log_ticks(low: float, high: float) -> list[float]:

@@ -24,19 +24,21 @@ def _converter() -> ModuleType:
 def whole(chart: Chart, caption: str, theme: Theme) -> Spec:
     """The panels in a grid, under the chart's title."""
     count = len(chart.panels)
-    columns = min(count, 2 if chart.wide or count == 4 else 3)
-    width = 640 if chart.wide and count == 1 else 420 if chart.wide or count == 1 else 290
+    columns = 2 if count == 4 and chart.columns == 3 else min(count, chart.columns)
+    width = {1: 640, 2: 420}.get(columns, 290)
     letters = width // 6 + 10
+    abouts = [wrap(panel.about, letters) for panel in chart.panels]
+    lines = max(map(len, abouts))  # for all, so that the titles are level
     panels = [
         panel.spec
         | {
             "width": width,
             "title": {
                 "text": wrap(panel.title, letters * 5 // 6),
-                "subtitle": wrap(panel.about, letters),
+                "subtitle": about + [""] * (lines - len(about)),
             },
         }
-        for panel in chart.panels
+        for panel, about in zip(chart.panels, abouts, strict=True)
     ]
     subtitle = [line for text in (caption, chart.about) for line in wrap(text, letters * columns)]
     own = dict.fromkeys(("color", "shape", "stroke", "strokeDash"), "independent")
@@ -50,6 +52,7 @@ def whole(chart: Chart, caption: str, theme: Theme) -> Spec:
             "subtitlePadding": 8,
             "offset": 26,
         },
+        "params": [{"name": "room", "value": width}],
         "concat": panels,
         "columns": columns,
         "spacing": {"row": 30, "column": 44},

@@ -1,17 +1,15 @@
 """Each test's arithmetic rate against its operations a byte, under the GPU's two roofs."""
 
-import math
 from collections.abc import Iterator
 
-from mangekyo.report.charts.curves import Axes, axis, series_of
-from mangekyo.report.charts.panel import CHARACTER, Panel, log_ticks
-from mangekyo.report.charts.style import Spec
+from mangekyo.report.charts.curves import Axes, log_axis, series_of
+from mangekyo.report.charts.panel import Panel
+from mangekyo.report.charts.style import GREY
 from mangekyo.report.subject import Point, Subject, grouped
 from mangekyo.report.terminal import number
 from mangekyo.text import printable
 
-_HEIGHT = 300
-_NARROWEST = 300
+_HEIGHT = 340
 
 
 def roofline(subject: Subject) -> Iterator[Panel]:
@@ -23,11 +21,6 @@ def roofline(subject: Subject) -> Iterator[Panel]:
 def _place(point: Point) -> tuple[float, float]:
     assert point.row.roofline
     return point.row.roofline.intensity, point.row.roofline.gflops
-
-
-def _log_axis(name: str, title: str, low: float, high: float) -> Spec:
-    scale = {"type": "log", "domain": [low, high], "nice": False}
-    return axis(name, title, scale, values=log_ticks(low, high), format=",~r", tickCount=None)
 
 
 def _panel(subject: Subject, system: str, points: list[Point]) -> Panel:
@@ -44,12 +37,12 @@ def _panel(subject: Subject, system: str, points: list[Point]) -> Panel:
 
     series = series_of(points, lambda point: point.system)
     axes = Axes(
-        _log_axis("x", "operations a byte", left, right),
-        _log_axis("y", "GFLOP/s", low, high),
+        log_axis("x", "operations a byte", left, right),
+        log_axis("y", "GFLOP/s", low, high),
         series,
     )
     roof = [{"x": x, "y": min(compute, x * memory)} for x in (left, ridge, right)]
-    axes.add(roof, {"type": "line", "color": "#8b95a7", "strokeWidth": 2})
+    axes.add(roof, {"type": "line", "color": GREY, "strokeWidth": 2})
     axes.marks(
         {"x": x, "y": y, "series": each.name, "tip": _tip(subject, point)}
         for each in series
@@ -57,25 +50,15 @@ def _panel(subject: Subject, system: str, points: list[Point]) -> Panel:
         for x, y in [_place(point)]
     )
 
-    # Each test is named once, at its best point, where that covers no other name on a phone.
-    taken: list[tuple[float, float, float]] = []
     tests = grouped(points, lambda point: point.key).values()
     best = [max(own, key=lambda point: _place(point)[1]) for own in tests]
-    for point in sorted(best, key=lambda p: (p.key not in subject.tests, -_place(p)[1])):
-        (x, y), text = _place(point), printable(subject.titles[point.key])[:24]
-        across = _NARROWEST * math.log(x / left) / math.log(right / left)
-        up, length = (
-            _HEIGHT * math.log(y / low) / math.log(high / low),
-            0.85 * CHARACTER * len(text),
-        )
-        before = across + length > _NARROWEST
-        start = across - length if before else across
-        if all(
-            abs(up - at) > 12 or start > to or start + length < since for at, since, to in taken
-        ):
-            taken.append((up, start, start + length))
-            side = {"align": "right", "dx": -7} if before else {"align": "left", "dx": 7}
-            axes.words([{"x": x, "y": y, "text": text}], dy=9, **side)
+    best.sort(key=lambda point: (point.key not in subject.tests, -_place(point)[1]))
+    names = (
+        {"x": x, "y": y, "text": printable(subject.titles[point.key])}
+        for point in best
+        for x, y in [_place(point)]
+    )
+    axes.name_points(names, _HEIGHT)
     about = f"The roofs are {roofs}: {number(memory)} GB/s and {number(compute)} GFLOP/s"
     return Panel(system, about + " in FP32" * roofs.endswith("limits"), axes.spec(_HEIGHT))
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from mangekyo.report.charts.by_test import score_text, unit_text
-from mangekyo.report.charts.curves import Axes, axis, series_of
-from mangekyo.report.charts.panel import Panel, log_ticks
+from mangekyo.report.charts.curves import Axes, axis, log_axis, series_of
+from mangekyo.report.charts.panel import Panel
 from mangekyo.report.charts.style import Spec
 from mangekyo.report.figures import size_text
 from mangekyo.report.subject import Point, Subject, Sweep, grouped
@@ -31,9 +31,7 @@ def scaling(subject: Subject) -> Iterator[Panel]:
         yield Panel(test_name(first.row), about, score)
         rates = [point.row.fps for point in sweep.points if point.row.fps and point.row.fps > 0]
         if len(rates) == len(sweep.points) and any(map(_starved, sweep.points)):
-            ends = [min(rates) / 2, max(rates) * 1.5]
-            y = axis("y", None, {"type": "log", "domain": ends, "nice": False}, format=",~r")
-            y["axis"]["values"] = log_ticks(*ends)
+            y = log_axis("y", None, min(rates) / 2, max(rates) * 1.5)
             modes = grouped(sweep.points, lambda point: point.row.mode)
             undrawn = dict.fromkeys(point.way for point in modes.get("headless", []))
             aside = f"nothing drawn on {', '.join(undrawn)}" if undrawn and len(modes) > 1 else ""

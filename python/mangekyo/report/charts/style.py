@@ -37,9 +37,10 @@ MUTED = 0.66
 class Theme(NamedTuple):
     ink: str
     paper: str
+    faint: str = GREY
 
 
-THEMES = {"dark": Theme("#e8ebf2", "#12161f"), "light": Theme("#171c26", "#ffffff")}
+THEMES = {"dark": Theme("#e8ebf2", "#12161f"), "light": Theme("#171c26", "#ffffff", "#5b6678")}
 OF_THE_PAGE = Theme("currentColor", "transparent")
 
 
@@ -60,7 +61,7 @@ def config(theme: Theme) -> Spec:
         "bar": {"color": ink},
         "title": {
             "color": ink,
-            "subtitleColor": GREY,
+            "subtitleColor": theme.faint,
             "anchor": "start",
             "frame": "bounds",
             "fontSize": 14,

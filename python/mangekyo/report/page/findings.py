@@ -17,6 +17,7 @@ NOISY = 0.05
 FEWEST_FOR_A_NORM = 5
 
 _NAMED = 3
+_LONG = 120
 _FAULTS = {"wrong": "gave a wrong result", "failed": "failed", "timeout": "timed out"}
 
 
@@ -34,20 +35,20 @@ def findings(subject: Subject) -> list[Finding]:
     ]
 
 
-def some(names: Sequence[str], joint: str = ", ") -> str:
+def some(names: Sequence[str], joint: str = ", ", most: int = _NAMED) -> str:
     """A few of them, as a list in a sentence."""
-    shown = [*names[:_NAMED], *([f"{len(names) - _NAMED:,} more"] if names[_NAMED:] else [])]
-    return (
-        f"{joint.join(shown[:-1])}{joint if joint != ', ' else ' '}and {shown[-1]}"
-        if shown[1:]
-        else shown[0]
-    )
+    *others, last = [*names[:most], *([f"{len(names) - most:,} more"] if names[most:] else [])]
+    return f"{joint.join(others)} and {last}" if others else last
 
 
 def _rows(subject: Subject, points: Sequence[Point]) -> str:
     if len(points) == len(subject.scored) > 1 and all(point.score for point in points):
         return "every row"
-    return some(list(dict.fromkeys(map(subject.name, points))))
+    names = list(dict.fromkeys(map(subject.name, points)))
+    listed = some(names)
+    return (
+        f"{names[0]} and {len(names) - 1:,} more" if len(listed) > _LONG and names[2:] else listed
+    )
 
 
 def _comparison(subject: Subject) -> Iterator[Finding]:
@@ -81,8 +82,12 @@ def _best_gpu(subject: Subject) -> Iterator[Finding]:
         yield Finding(f"{gpu} has the best score in {wins} of the {tests} that several GPUs ran.")
 
 
+def _is_api(point: Point) -> bool:
+    return bool(point.way) and not point.row.library
+
+
 def _best_api(subject: Subject) -> Iterator[Finding]:
-    own = (point for points in subject.tests.values() for point in points if not point.row.library)
+    own = (point for points in subject.tests.values() for point in points if _is_api(point))
     systems = grouped(own, lambda point: point.system)
     contests = [(system, ways) for system, points in systems.items() if (ways := _contest(points))]
     # Beside a comparison, the last side is the one that is being judged.
@@ -95,10 +100,10 @@ def _best_api(subject: Subject) -> Iterator[Finding]:
         where = f" on {system}" if subject.several_systems else ""
         lead = f"{best} is the fastest API{where}"
         if level:
-            lead = f"{some([best, *level])} are level{where}, within {LEVEL:.0%}"
-        ahead = f", ahead of {some(behind)}" if behind else ""
-        tests = counted(len(shared), "test")
-        yield Finding(f"{lead}{ahead}, over the {tests} that {'all' if rest[1:] else 'both'} ran.")
+            lead = f"{some([best, *level], most=len(ways))} are level{where}, within {LEVEL:.0%},"
+        tests = f"{counted(len(shared), 'test')} that {'all' if rest[1:] else 'both'} ran"
+        trailing = some(behind, most=len(ways)).replace(" by ", " trails by ", 1) if behind else ""
+        yield Finding(f"{lead} over the {tests}." + (f" {trailing}." if behind else ""))
 
 
 def _contest(points: list[Point]) -> dict[str, dict[TestKey, float]]:
@@ -146,7 +151,7 @@ def _libraries(subject: Subject) -> Iterator[Finding]:
 def _outliers(subject: Subject) -> Iterator[Finding]:
     lagging = []
     for points in subject.tests.values():
-        for own in grouped((p for p in points if not p.row.library), lambda p: p.system).values():
+        for own in grouped(filter(_is_api, points), lambda p: p.system).values():
             best = max(own, key=lambda point: point.merit)
             lagging += [(p.merit / best.merit, p, best) for p in own if p.merit < 0.75 * best.merit]
     if lagging:

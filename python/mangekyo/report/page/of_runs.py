@@ -8,6 +8,7 @@ from mangekyo.report.charts.style import colour_of
 from mangekyo.report.page import background, tables
 from mangekyo.report.page.findings import findings, some
 from mangekyo.report.page.model import Page, Section, Tile
+from mangekyo.report.page.of_fleet import fleet_page, fleet_title
 from mangekyo.report.subject import SIDE_BY_SIDE, Subject
 from mangekyo.report.terminal import number
 from mangekyo.text import counted
@@ -17,6 +18,8 @@ _MOST_TILES = 8
 
 def page_of(subject: Subject, *, charts: bool = True) -> Page:
     drawn = {chart.name: chart for chart in charts_of(subject)[0]} if charts else {}
+    if subject.fleet:
+        return fleet_page(subject.fleet, drawn.get("fleet"))
     sections = []
     if subject.comparison:
         chart = drawn.pop("comparison", None)
@@ -36,6 +39,8 @@ def page_of(subject: Subject, *, charts: bool = True) -> Page:
 
 
 def title_of(subject: Subject) -> str:
+    if subject.fleet:
+        return fleet_title(subject.fleet)
     if subject.comparison and len(sides := subject.comparison.sides) == 2:
         return f"{sides[1].name} against {sides[0].name}"
     gpus = list(dict.fromkeys(point.gpu for point in subject.points))

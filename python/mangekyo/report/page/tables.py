@@ -40,7 +40,7 @@ def _test_lines(subject: Subject, points: list[Point]) -> Iterator[dict[str, Cel
         yield {
             "Test": Cell(test_name(row), detail=size_text(row)),
             "System": Cell(point.system if subject.several_systems else ""),
-            "API": Cell(point.way, colour=colour_of(row)),
+            "API": Cell(point.way, colour=point.way and colour_of(row)),
             "Score": Cell(row.status, tone=tone)
             if row.score is None
             else Cell(number(row.score), row.score, row.unit + " ↓" * row.lower_is_better),

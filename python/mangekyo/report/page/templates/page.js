@@ -9,7 +9,8 @@ async function drawPanel(panel) {
   if (!width || !window.vegaEmbed || width === views.get(panel)?.width) return;
   views.get(panel)?.finalize();
   const spec = JSON.parse(panel.nextElementSibling.textContent);
-  const sized = { ...spec, config, width, padding: 0, autosize: { type: "fit-x", contains: "padding" } };
+  const params = [{ name: "room", value: width - 20 }];
+  const sized = { ...spec, config, params, width, padding: 0, autosize: { type: "fit-x", contains: "padding" } };
   // With `ast`, expressions are interpreted, so that the page's policy can forbid eval.
   const options = { mode: "vega-lite", renderer: "svg", actions: false, ast: true };
   const { finalize } = await vegaEmbed(panel, sized, { ...options, tooltip: { disableDefaultStyle: true } });
