@@ -67,11 +67,12 @@ class _Test:
 def judge(pairing: Pairing, threshold: float, *, allow_missing: bool) -> Comparison:
     parts, metric = pairing.parts, pairing.metric
     tests = [_Test(cells, metric, pairing.by) for cells in pairing.lines()]
-    tests = [test for test in tests if any(test.values)]
+    tests = [test for test in tests if any(row and row.status == "ok" for row in test.cells)]
     for test, title in zip(tests, test_titles([t.row for t in tests], pairing.shows), strict=True):
         test.title = title
-    count = sum(1 for test in tests for _ in test.pairs())
     gaps = list(_gaps(pairing, tests, allow_missing))
+    tests = [test for test in tests if any(test.values)]
+    count = sum(1 for test in tests for _ in test.pairs())
     if not count and not any(gap.regression and gap.b not in _NOT_RUN for gap in gaps):
         raise UsageError(explanation.nothing_in_common(parts, metric))
 
@@ -186,14 +187,17 @@ def _gaps(pairing: Pairing, tests: Sequence[_Test], allow_missing: bool) -> Iter
             if row.status != "ok" and id(row) not in paired
         }
         for test in tests:
-            if bool(test.values[test.base]) == bool(test.values[side]):
-                continue
             a, b = test.cells[test.base], test.cells[side]
             if a and not b:
                 b = broken.get((a.workload, a.variant, a.backend))
             if b is None and pairing.by in ("size", "variant"):
                 continue
             was, now = _state(a, test.values[test.base]), _state(b, test.values[side])
+            # A row that passed with no figure to compare can still be lost.
+            if was == "no figure" and now not in ("ok", "no figure", "captured"):
+                was = "ok"
+            if (was == "ok") == (now == "ok"):
+                continue
             excused = {"ok", "no figure"}
             if allow_missing or pairing.by:
                 excused.update(_NOT_RUN)

@@ -49,6 +49,7 @@ class Pairing:
         self.metric, self.by = metric, by
         self._free = self._free_params(runs)
         names = run_titles(runs, files)
+        self._twins = _twins(runs)
         self.parts = [Part(name, run, run.results) for name, run in zip(names, runs, strict=True)]
         if by:
             self.parts = self._split(self.parts)
@@ -152,7 +153,7 @@ class Pairing:
                 return api_title(row.backend)
             case "gpu":
                 title = gpu_title(row.device, run.system)
-                return f"{title} #{row.device.index}" if _has_twin(row, run) else title
+                return f"{title} #{row.device.index}" if row.device.name in self._twins else title
             case "mode":
                 return row.mode or "no mode"
             case "variant":
@@ -163,13 +164,13 @@ class Pairing:
         return " ".join(texts) or f"no {self.by}"
 
 
-def _has_twin(row: Result, run: Run) -> bool:
-    return any(
-        other.device.index != row.device.index
-        and other.backend == row.backend
-        and other.device.name == row.device.name
-        for other in run.results
-    )
+def _twins(runs: Sequence[Run]) -> set[str]:
+    """The names that several GPUs of one machine have."""
+    indexes = defaultdict(set)
+    for run in runs:
+        for row in run.results:
+            indexes[row.device.name, row.backend, run.system.host].add(row.device.index)
+    return {name for (name, *_), seen in indexes.items() if len(seen) > 1}
 
 
 def _break_ties(

@@ -16,9 +16,12 @@ Specs = dict[tuple[str, ...], float]
 MAX_GPUS = 100_000
 
 _NAME_COLUMNS = ("gpu", "name", "device")
+_HEADER = re.compile(
+    rf'(?im)^(?:[^\n]*[,;\t])?[ "]{{0,99}}(?:{"|".join(_NAME_COLUMNS)})[ "]*(?:[,;\t][^\n]*)?\r?$'
+)
 _OTHER_NAMES = {"cu": ("cus", "compute_units"), "watt": ("watts", "tdp")}
 # A spreadsheet saves a cell as it shows it, with its currency or unit.
-_NUMBER = re.compile(r"[^\d.,-]*(\d[\d.,' \xa0\u202f]*|[.,]\d+)[^\d.,-]*")
+_NUMBER = re.compile(r"[^\d.,-]*(\d[\d.,' \xa0\u202f\ufffd]*|[.,]\d+)[^\d.,-]*")
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -31,11 +34,13 @@ def read_specs(path: Path, column: str) -> Specs:
 
 
 def _read(text: str, column: str) -> Specs:
-    text = re.sub(r"\Asep=.", "", text.lstrip())
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    # A title, or Excel's `sep=;`, may stand above the header.
+    found = _HEADER.search(text)
+    delimiter = max(",;\t", key=(found[0] if found else "").count)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     lines = (cells for line in reader if any(cells := [cell.strip() for cell in line]))
-    header = [name.casefold() for name in next(lines, [])]
+    headers = ([name.casefold() for name in cells] for cells in lines)
+    header = next((names for names in headers if set(names) & set(_NAME_COLUMNS)), [])
     name_at = _place(header, _NAME_COLUMNS)
     value_at = _place(header, (column, *_OTHER_NAMES.get(column, ())))
     specs: Specs = {}
@@ -58,7 +63,7 @@ def _place(header: list[str], names: tuple[str, ...]) -> int:
     places = [at for at, name in enumerate(header) if name in names]
     if len(places) != 1:
         raise BadFile(
-            f"its first line needs one column called {names[0]!r}, "
+            f"its header needs one column called {names[0]!r}, "
             "as in `gpu,cu,bandwidth,tflops,watt,price`"
         )
     return places[0]

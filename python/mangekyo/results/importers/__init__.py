@@ -40,7 +40,7 @@ def _read(path: Path) -> list[Run]:
     if data.startswith(b"PK\x03\x04"):
         return threedmark.read_archive(data)
     text = decode(data)
-    if not data.strip() or text.isspace():
+    if not text or text.isspace():
         raise BadFile("it is empty")
     if OPENS_AS_A_RUN.match(text):
         return read_runs(path)

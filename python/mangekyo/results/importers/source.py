@@ -12,7 +12,6 @@ from mangekyo.errors import UsageError
 from mangekyo.results.reader import MAX_BYTES
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 
 T = TypeVar("T")
 
@@ -39,11 +38,8 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """The text, without colour codes. Empty for bytes that are no text."""
-    from charset_normalizer import from_bytes
-
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
-    return _COLOUR_CODE.sub("", str(match or ""))
+    """The text of UTF-8 or UTF-16, without colour codes. Other encodings lose only accents."""
+    return _COLOUR_CODE.sub("", data.decode(json.detect_encoding(data), errors="replace"))
 
 
 def find_xml(text: str, tag: str) -> Element | None:
