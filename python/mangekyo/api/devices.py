@@ -53,12 +53,15 @@ def open_device(
 
 
 def list_workloads() -> list[WorkloadInfo]:
+    from mangekyo.workloads.base import Setup
     from mangekyo.workloads.catalogue import built_in
 
     infos = []
     for each in built_in().values():
         defaults = list(each.default_variants or each.variants)
-        size = each.ladders(next(iter(defaults), None), next(iter(each.precisions), None))[0][0]
+        kind = next(iter(defaults), None), next(iter(each.precisions), None)
+        size = each.ladders(*kind)[0][0]
+        named = each.params(Setup(size, *kind)).get(each.size_option, "x".join(map(str, size)))
         infos.append(
             WorkloadInfo(
                 name=each.name,
@@ -67,7 +70,7 @@ def list_workloads() -> list[WorkloadInfo]:
                 summary=(each.__doc__ or "").partition("\n")[0],
                 unit=each.unit.name,
                 size_option=each.size_option,
-                standard_size="x".join(map(str, size)),
+                standard_size=str(named),
                 variants=list(each.variants),
                 default_variants=defaults,
                 precisions=list(each.precisions),
