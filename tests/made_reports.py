@@ -14,7 +14,7 @@ from mangekyo.results.document import (
 )
 from mangekyo.results.importers import threedmark
 
-HOSTILE = """</script><script>alert(1)</script> a|b *c* "d" \\ \x1b[31m {{7}} WWWWWW"""
+HOSTILE = """</script><script>alert(1)</script> a|b *c* "d" \\ \x1b[31m {{7}} é显🙂 WW"""
 SPEEDS = {"vulkan": 1.0, "dx12": 0.96, "dx11": 0.9, "opengl": 0.8, "cuda": 0.995}
 RUNGS = {"naive": 4000.0, "tiled": 9000.0, "blocked": 36_000.0}
 
@@ -90,12 +90,12 @@ def long_history(count, backends=SPEEDS):
 
 def cards_with_3dmark():
     cards = {"RX 580": (200.0, 4000.0), "RX 6600": (300.0, 8000.0), "RTX 5090": (1500.0, 40_000.0)}
-    theirs = {"variant": "graphics", "unit": "points", "params": {}, "verified": False}
+    theirs = {"variant": "TimeSpyGraphicsScoreP", "unit": "points", "params": {}, "verified": False}
     return [
         run(*(row(score=ours, device=gpu(name)) for name, (ours, _) in cards.items())),
         run(
             *(
-                row("Time Spy", score, device=gpu(name), **theirs)
+                row("3dmark", score, device=gpu(name), **theirs)
                 for name, (_, score) in cards.items()
             ),
             source=threedmark.SOURCE,

@@ -48,7 +48,8 @@ def test_scores_show_each_api_by_name_and_colour_with_its_interval():
     shown = [(bar["value"], bar["colour"]) for bar in bars["data"]["values"]]
     assert shown == [(100, API_COLOURS["vulkan"]), (50, API_COLOURS["opengl"])]
     assert words(panel) == ["Vulkan", "OpenGL", "100.0", "50.00"]
-    assert [(span["value"], span["end"]) for span in data(panel, "rule")][0] == (90, 105)
+    span = data(panel, "rule")[0]
+    assert (span["value"], span["end"]) == (90, 105)
 
 
 def test_unlike_and_captured_rows_share_no_panel():
@@ -70,7 +71,7 @@ def test_twins_get_their_own_bars():
 def test_scaling_marks_where_the_cpu_stops_being_the_limit():
     score, rate = panels("scaling", rich_run(backends=["vulkan"]))
     [turn] = data(score, "rule", "x")
-    assert 2**12 < turn["x"] < 2**16
+    assert 2**16 < turn["x"] < 2**20
     assert [point["x"] for point in data(rate, "line")] == [2**12, 2**16, 2**20, 2**24]
 
 
@@ -126,7 +127,7 @@ def test_every_chart_is_drawn_as_svg_and_names_stay_text(tmp_path):
     for path in files:
         assert KINDS[path.stem].title in svg_texts(path)
         assert not ElementTree.parse(path).findall(".//{*}script")
-    assert any("<script>" in text for text in svg_texts(tmp_path / "roofline.svg"))
+    assert any("<script>" in text for text in svg_texts(tmp_path / "history.svg"))
 
 
 def test_the_command_draws_what_it_can_and_says_what_it_skipped(tmp_path):

@@ -83,7 +83,7 @@ def test_no_request_reaches_a_file(client, session, tmp_path):
 def test_a_bad_option_gets_the_command_lines_own_message(client):
     answer = client.post("/token/command", json={"particles": "lots"}, headers=OWN).json
     assert answer["command"] == "mangekyo bench --particles lots"
-    assert "--particles takes" in answer["objection"]
+    assert "--particles 'lots'" in answer["objection"]
 
 
 def test_each_export_holds_the_run(client):

@@ -6,6 +6,7 @@ from types import ModuleType
 from mangekyo.errors import Unsupported
 from mangekyo.report.charts.panel import Chart
 from mangekyo.report.charts.style import Spec, Theme, config
+from mangekyo.text import printable
 
 FORMATS = ("png", "svg")
 
@@ -40,6 +41,7 @@ def whole(chart: Chart, caption: str, theme: Theme) -> Spec:
         }
         for panel, about in zip(chart.panels, abouts, strict=True)
     ]
+    caption = printable(caption)  # A control code in any text makes vl-convert abort.
     subtitle = [line for text in (caption, chart.about) for line in wrap(text, letters * columns)]
     own = dict.fromkeys(("color", "shape", "stroke", "strokeDash"), "independent")
     return {

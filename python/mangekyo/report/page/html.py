@@ -25,6 +25,7 @@ def _json(value: object) -> Markup:
     return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))
 
 
+@cache
 def environment(*more: PackageLoader) -> Environment:
     made = Environment(
         loader=ChoiceLoader([*more, LOADER]),
