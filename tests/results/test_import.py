@@ -103,6 +103,10 @@ def test_vkfft_keeps_a_size_that_recurs_apart():
     assert first.ci95[0] < first.score < first.ci95[1], "an error of 0.000 is only rounding"
 
 
+def test_vkfft_titles_survive_a_forums_dashes():
+    assert read(files.vkfft().replace(" - ", " \N{EN DASH} "))[0].id == read(files.vkfft())[0].id
+
+
 def test_vkfft_accuracy_is_no_timing():
     [row] = read(files.VKFFT_ACCURACY)[0].results
     assert (row.workload, row.score, row.lower_is_better) == ("fft-accuracy", 2e-6, True)

@@ -68,6 +68,7 @@ def test_software_devices_are_told_apart_by_their_cpu():
         '\ufeffName, CU, Price\r\n\r\nrx 9070xt,,"$1,600.00"\r\nRadeon RX 9070,56,400\r\n,,\r\n',
         "sep=;\ngpu;price\nRX 9070 XT;1.600,00 €\nRX 9070;400,0\nOther;\n",
         "price\tgpu\n1 600\tRX 9070 XT\n400\tRX 9070",
+        "gpu,price\nRX 9070 XT,1.6E+03\nRX 9070,400\nOther,n/a\n,2000\n",
         "Cards, March\n\ngpu,price\nRX 9070 XT,1600\nRX 9070,400\n",
     ],
 )

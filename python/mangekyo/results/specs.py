@@ -20,6 +20,7 @@ _HEADER = re.compile(
     rf'(?im)^(?:[^\n]*[,;\t])?[ "]{{0,99}}(?:{"|".join(_NAME_COLUMNS)})[ "]*(?:[,;\t][^\n]*)?\r?$'
 )
 _OTHER_NAMES = {"cu": ("cus", "compute_units"), "watt": ("watts", "tdp")}
+_NOT_KNOWN = ("", "-", "?", "n/a", "#n/a", "na", "nan")
 # A spreadsheet saves a cell as it shows it, with its currency or unit.
 _NUMBER = re.compile(r"[^\d.,-]*(\d[\d.,' \xa0\u202f\ufffd]*|[.,]\d+)[^\d.,-]*")
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -51,7 +52,7 @@ def _read(text: str, column: str) -> Specs:
         if any(cells[len(header) :]):
             raise BadFile(f"{where} has more cells than the header: quote a cell that has a comma")
         cells += [""] * (len(header) - len(cells))
-        if not cells[value_at]:
+        if not cells[name_at] or cells[value_at].casefold() in _NOT_KNOWN:
             continue
         value = _number(cells[value_at], delimiter, where)
         if specs.setdefault(model_words(cells[name_at]), value) != value:
@@ -70,6 +71,8 @@ def _place(header: list[str], names: tuple[str, ...]) -> int:
 
 
 def _number(cell: str, delimiter: str, where: str) -> float:
+    if re.fullmatch(r"[1-9](?:[.,]\d+)?E[-+]\d\d", cell, re.IGNORECASE):
+        return float(cell.replace(",", "."))
     match = _NUMBER.fullmatch(cell)
     digits = re.sub(r"[^\d.,]", "", match[1]) if match else ""
     if _GROUPED.fullmatch(digits):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any, TypeVar
 from xml.etree.ElementTree import Element, ParseError
@@ -39,7 +40,8 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes) -> str:
     """The text of UTF-8 or UTF-16, without colour codes. Other encodings lose only accents."""
-    return _COLOUR_CODE.sub("", data.decode(json.detect_encoding(data), errors="replace"))
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    return unicodedata.normalize("NFC", _COLOUR_CODE.sub("", text))
 
 
 def find_xml(text: str, tag: str) -> Element | None:
@@ -74,7 +76,7 @@ def find_json(text: str, start: re.Pattern[str], kind: type[T]) -> T:
     )
     try:
         value: Any = json.JSONDecoder().raw_decode(body)[0]
-        return msgspec.convert(value, kind)
+        return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
         raise BadFile(f"a field is not as the tool writes it: {error}") from error
     except ValueError as error:

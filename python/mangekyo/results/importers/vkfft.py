@@ -15,7 +15,8 @@ _LIBRARY = r"(VkFFT|cuFFT|rocFFT)"
 _ROW = re.compile(rf"\b{_LIBRARY} (?:(DCT-\d) )?System:")
 _SIZE = re.compile(r" ((?:\d{1,12}[ x]){0,4}\d{1,12}) ")
 _FIELD = re.compile(r" ([A-Za-z_]+):? ([-+.\w]+)")
-_TITLE = re.compile(r"\b\d+ - (?:(?:Vk|cu|roc)FFT|FFT \+ iFFT)")
+# Forums turn the hyphen into a dash.
+_TITLE = re.compile(r"\b\d+ [-\u2013\u2014] (?:(?:Vk|cu|roc)FFT|FFT \+ iFFT)")
 _SCORE = re.compile(rf"Benchmark score {_LIBRARY}: (\d+)")
 _DEVICE = re.compile(r"Device name: (.{1,256}?) API: ?([\d.]+)")
 _PRECISIONS = {"quad": "fp128", "double": "fp64", "half": "fp16"}
