@@ -28,7 +28,7 @@ BUDGET = Budget(seconds=0.15)
 
 _PICTURE: Options = {"workload": "stream", "particles": "64k", "resolution": "320x180"}
 _OTHER_UNITS: Options = {"workload": "synthpeak", "precision": "fp16,fp64,int32"}
-_TRANSFER: Options = {"workload": "stream", "particles": "1k", "headless": True}
+_TRANSFER: Options = {"workload": "transfer", "variant": "h2d"}
 
 
 class Checkup:

@@ -31,6 +31,8 @@ EXPECTED_FILE = "expected-nodes.txt"
 """In a fleet's folder, it lists the nodes that should report."""
 LEAST_LAG = 0.05
 """A GPU within this share of the median is never an outlier, however alike the others are."""
+MOST_LAG = 0.4
+"""One further below it always is, however much the others differ."""
 LEAST_PEERS = 3
 
 _FALSE_ALARM = 0.001
@@ -245,7 +247,7 @@ def _spread(name: str, test: str, unit: str, values: list[float]) -> Spread:
     # So far out that healthy GPUs give one false outlier in a thousand groups, whatever their
     # number. A few GPUs tell their own deviation poorly, which the second factor allows for.
     reach = -NormalDist().inv_cdf(_FALSE_ALARM / count) * (1 + 8 / count)
-    limit = middle - max(reach * deviation, LEAST_LAG * middle)
+    limit = middle - min(max(reach * deviation, LEAST_LAG * middle), MOST_LAG * middle)
     bins = Counter(min(int((v - low) / (high - low or 1) * _BINS), _BINS - 1) for v in values)
     return Spread(
         figure=name,
