@@ -21,7 +21,7 @@ echo "$SLURM_JOB_NODELIST" >>"$folder/expected-nodes.txt"
 
 # A node that fails, dies or overruns must not end the others, or the summary.
 # shellcheck disable=SC2016  # each node expands its own variables
-srun --time=10 --no-kill --kill-on-bad-exit=0 --wait=0 --whole --cpu-bind=none --label bash -c '
+srun --time=10 --no-kill --kill-on-bad-exit=0 --wait=0 --whole --label bash -c '
   exec "$MANGEKYO" check --node "$SLURMD_NODENAME" --no-save \
     ${SLURM_GPUS_ON_NODE:+--expect-gpus "$SLURM_GPUS_ON_NODE"} "$@" >/dev/null
 ' check --output "$folder" "$@" || true

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mangekyo.api.bench import bench as bench
     from mangekyo.api.bench import dry_run as dry_run
+    from mangekyo.api.burn import burn as burn
+    from mangekyo.api.check import check as check
+    from mangekyo.api.check import check_fleet as check_fleet
     from mangekyo.api.compare import compare as compare
     from mangekyo.api.correlate import correlate as correlate
     from mangekyo.api.devices import devices as devices
@@ -21,9 +24,9 @@ if TYPE_CHECKING:
     from mangekyo.api.history import rank as rank
     from mangekyo.api.history import runs as runs
     from mangekyo.api.importing import import_file as import_file
-    from mangekyo.api.timing import time as time
     from mangekyo.api.reports import plot as plot
     from mangekyo.api.reports import write_report as write_report
+    from mangekyo.api.timing import time as time
     from mangekyo.errors import MangekyoError as MangekyoError
     from mangekyo.results.comparison import Comparison as Comparison
     from mangekyo.results.document import Result as Result
@@ -33,6 +36,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "bench": "api.bench",
     "dry_run": "api.bench",
+    "burn": "api.burn",
+    "check": "api.check",
+    "check_fleet": "api.check",
     "devices": "api.devices",
     "open_device": "api.devices",
     "list_workloads": "api.devices",

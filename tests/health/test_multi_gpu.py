@@ -79,7 +79,7 @@ def test_two_devices_from_the_command_line(rig):
         "results"
     ]
     assert (row["params"]["multi_gpu"], row["verified"]) == ("afr", True)
-    with pytest.raises(mangekyo.MangekyoError, match="in common|no test|nothing"):
+    with pytest.raises(mangekyo.MangekyoError, match="no row in common"):
         mangekyo.compare("one", "latest")
 
 

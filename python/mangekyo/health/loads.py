@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 INTERVAL_SECONDS = 1.0
 
 _WORKLOADS: dict[str, Options] = {
-    "compute": {"workload": "synthpeak", "precision": "fp32"},
-    "matrix": {"workload": "synthpeak", "precision": "fp16"},
+    "compute": {"workload": "gemm"},
+    "matrix": {"workload": "matrix", "variant": "fp16"},
     "plasma": {"workload": "plasma"},
 }
 _LEAST_INTERVALS = 5
