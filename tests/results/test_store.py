@@ -11,6 +11,7 @@ import mangekyo
 from made_runs import row, run
 from mangekyo.errors import StoreError, UsageError
 from mangekyo.results import store
+from mangekyo.results.document import System
 from mangekyo.results.schema import schema_text
 
 SAVER = """
@@ -69,6 +70,11 @@ def test_damaged_and_newer_files_are_named_skipped_and_kept(mk, caplog, monkeypa
     assert "newer version" in mk("results", "show", "newer", code=2).stderr
     mk("results", "delete", "--all", "--yes")
     assert {file.name: file.read_bytes() for file in store.folder().iterdir()} == bad
+
+
+def test_a_count_too_large_for_a_float_is_damage(mk):
+    path = store.save(run(system=System(os="a", cpu="b", memory_bytes=10**400)))
+    assert "damaged" in mk("compare", path, path, code=2).stderr
 
 
 def test_damage_within_a_file_of_a_large_store(mk, caplog, monkeypatch):

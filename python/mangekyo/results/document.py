@@ -2,9 +2,9 @@
 
 import secrets
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,6 +16,7 @@ Mode = Literal["offscreen", "window", "headless"]
 Kind = Literal["discrete", "integrated", "virtual", "software", "unknown"]
 Bottleneck = Literal["gpu", "cpu", "balanced", "present"]
 Scalar = bool | int | float | str
+Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 
 class DeviceInfo(Struct, kw_only=True, omit_defaults=True):
@@ -32,8 +33,8 @@ class DeviceInfo(Struct, kw_only=True, omit_defaults=True):
     """A translation layer between the API and the driver, such as Zink."""
     pci: str | None = None
     uuid: str | None = None
-    compute_units: int | None = None
-    memory_bytes: int | None = None
+    compute_units: Count | None = None
+    memory_bytes: Count | None = None
     peak_gb_per_s: float | None = None
     peak_fp32_gflops: float | None = None
     details: dict[str, Scalar] = {}
@@ -78,7 +79,7 @@ class Samples(Struct, kw_only=True):
 class Repeats(Struct, kw_only=True):
     """One score from each of several processes."""
 
-    n: int
+    n: Count
     standard_error: float | None = None
     scores: list[float] = []
 
@@ -179,7 +180,7 @@ class System(Struct, kw_only=True, omit_defaults=True):
     kernel: str | None = None
     cores: int | None = None
     governor: str | None = None
-    memory_bytes: int | None = None
+    memory_bytes: Count | None = None
     environment: dict[str, str] = {}
     """The variables that steer drivers."""
     details: dict[str, Scalar] = {}
