@@ -47,8 +47,8 @@ def test_more_than_one_binding_takes(gpu, monkeypatch, variant):
         ("dot", 100_003, "place < params.count ?", "place < params.count && i != 777u ?"),
     ],
 )
-def test_a_broken_kernel_is_wrong(gpu, variant, size, old, new):
-    assert_caught(gpu, "bandwidth", old, new, variant=variant, size=size)
+def test_a_broken_kernel_is_wrong(one_gpu, variant, size, old, new):
+    assert_caught(one_gpu, "bandwidth", old, new, variant=variant, size=size)
 
 
 def test_a_size_is_a_count_or_bytes():

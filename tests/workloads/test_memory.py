@@ -125,8 +125,8 @@ def test_every_candidate_of_the_search_verifies(one_gpu, monkeypatch, module, si
         ),
     ],
 )
-def test_a_broken_kernel_is_wrong(gpu, workload, variant, size, old, new):
-    assert_caught(gpu, workload, old, new, variant=variant, size=size)
+def test_a_broken_kernel_is_wrong(one_gpu, workload, variant, size, old, new):
+    assert_caught(one_gpu, workload, old, new, variant=variant, size=size)
 
 
 @pytest.mark.parametrize("variant", ["h2d", "d2h"])
