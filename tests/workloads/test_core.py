@@ -5,6 +5,7 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image
 
+from mangekyo.workloads import synthpeak
 from running import assert_caught, assert_verified, outcome_of
 
 PRECISIONS = ["fp32", "fp16", "fp64", "int32"]
@@ -124,3 +125,8 @@ def test_the_picture_is_upright(gpu):
     lit = np.asarray(Image.open(io.BytesIO(png))).max(axis=2) > 60
     top, bottom = (np.ptp(np.flatnonzero(rows.any(axis=0))) for rows in (lit[:50], lit[-50:]))
     assert top > 1.5 * bottom
+
+
+def test_fp16_chains_give_the_same_sums_one_at_a_time(gpu, monkeypatch):
+    monkeypatch.setattr(synthpeak, "_SIDE_BY_SIDE", synthpeak._IN_TURN)
+    assert assert_verified(gpu, "synthpeak", precision="fp16", size=1031)["tuning"]["together"] == 1

@@ -5,21 +5,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mangekyo.gpu.commands import Dispatch
 from mangekyo.gpu.device import Device
+from mangekyo.gpu.dialect import Defines
 from mangekyo.gpu.random import random_at
 from mangekyo.workloads.base import GFLOP_PER_S, NEEDS, Plan, Probe, Setup, Unit, Workload
 from mangekyo.workloads.checks import close, equal, roundoff, sample
+from mangekyo.workloads.tuning import size_class, tune
 
 STEPS = 1920
 """The most that fp16 counts exactly, in whole legs."""
 PAIRS = 4
 
-_LEG = 64
+# A leg is the steps in one turn of the loop. NVIDIA's compiler fills both of a chip's fp16 pipes
+# only when a thread has one chain in hand.
+_SIDE_BY_SIDE, _IN_TURN = {"together": PAIRS, "leg": 128}, {"together": 1, "leg": 384}
+_THREADS = 128
+_TURN = 0.0234375
 _ROWS = 1024
 _TYPES = {"fp32": "float", "fp16": "float", "fp64": "double", "int32": "uint"}
 _DTYPES = {"float": np.float32, "double": np.float64, "uint": np.uint32}
 # x += a * y, then y += b * x. The floats turn slowly. In fp16, x - y walks in exact steps.
-_FACTORS = {"fp32": (0.0234375, -0.0234375), "fp16": (2, -2), "int32": (0x9E3779B1, 0x85EBCA6B)}
+_FACTORS = {"fp32": (_TURN, -_TURN), "fp16": (2, -2), "int32": (0x9E3779B1, 0x85EBCA6B)}
 _FACTORS["fp64"] = _FACTORS["fp32"]
 
 
@@ -38,27 +45,29 @@ class SynthPeak(Workload):
         precision, count = str(setup.variant), setup.count
         type_, whole = _TYPES[precision], precision == "int32"
         needs = NEEDS.get(precision, ())
-        defines: dict[str, int | str] = {
-            "SEED": type_,
-            "RESULT": type_,
-            "ROWS": f"{_ROWS}u",
-            "LEG": f"STEP{_LEG}",
-            "THREADS": min(256, gpu.limits.max_group_threads),
-        }
-        kernel = gpu.kernel(
-            "synthpeak", None, defines | ({"WHOLE": 1} if whole else {}), needs=needs
-        )
+        gpu.require("compute", *needs)
         seeds = _seeds(precision)
         table = gpu.array(seeds.ravel(), "seeds")
         results = gpu.pieces(count, seeds.dtype, "results")
         factors = dict(
             zip(("whole_a", "whole_b") if whole else "ab", _FACTORS[precision], strict=True)
         )
-        constants = {"a": 0, "b": 0, "whole_a": 0, "whole_b": 0, "legs": STEPS // _LEG} | factors
-        frame = [
-            kernel.dispatch(len(part), seeds=table, results=part, count=len(part), **constants)
-            for _, part in results
-        ]
+        constants = {"a": 0, "b": 0, "whole_a": 0, "whole_b": 0} | factors
+        defines = {"SEED": type_, "RESULT": type_, "ROWS": f"{_ROWS}u", "TURN": f"{_TURN}f"}
+        defines |= {"THREADS": str(_THREADS)} | ({"WHOLE": "1"} if whole else {})
+
+        def commands(tuning: dict[str, int]) -> list[Dispatch]:
+            leg = " ".join(["STEP64"] * (tuning["leg"] // 64))
+            shape: Defines = {"TOGETHER": tuning["together"], "LEG": leg}
+            kernel = gpu.kernel("synthpeak", None, {**defines, **shape}, needs=needs)
+            given = constants | {"legs": STEPS // tuning["leg"]}
+            return [
+                kernel.dispatch(len(part), seeds=table, results=part, count=len(part), **given)
+                for _, part in results
+            ]
+
+        ways = [_SIDE_BY_SIDE, _IN_TURN] if precision == "fp16" else [_SIDE_BY_SIDE]
+        tuning, frame = tune(gpu, ("synthpeak", size_class(count)), ways, commands)
 
         def check(probe: Probe) -> None:
             at = sample(count)
@@ -79,6 +88,7 @@ class SynthPeak(Workload):
             bound=precision,
             flops=work,
             traffic=traffic,
+            tuning=tuning,
         )
 
 
