@@ -120,10 +120,11 @@ def test_a_cards_radices_match_numpy(one_gpu, length):
 )
 def test_a_plan_keeps_within_the_limits(one_gpu, transform, shared, threads):
     style = as_on_a_card(one_gpu, transform, shared, threads)
-    steps = Planner(transform, style).forward
-    if transform.points == transform.sides[0] <= min(shared // transform.point_bytes, 16 * threads):
-        assert len(steps) == 1 or not fft_names.is_smooth(transform.points)
-    for tiling in (tile(step, style) for step in steps):
+    trips = Planner(transform, style).forward
+    if fft_names.is_smooth(transform.points) and transform.sides[0] > 16:
+        fits = transform.points <= min(shared // 2 // transform.point_bytes, 8 * threads)
+        assert len(trips) == 1 or not fits or transform.points < 256
+    for tiling in (tiling for trip in trips for tiling in tile(trip, style)):
         assert tiling.threads <= threads
         for leg in tiling.legs:
             assert math.prod(stage.radix for stage in leg) == tiling.length

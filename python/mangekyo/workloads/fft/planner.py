@@ -2,7 +2,8 @@
 
 An axis that fits in a group takes one pass. A longer one is decimated in frequency, and its last
 pass puts the digits in order. A length with a large prime factor becomes a convolution, by
-Bluestein's method. The inverse is the adjoint: the same passes, backwards.
+Bluestein's method. Leading axes that fit in shared memory together share a pass.
+The inverse is the adjoint: the same passes, backwards.
 """
 
 import math
@@ -15,6 +16,8 @@ from mangekyo.workloads.fft.factors import convolution_length, fewest
 from mangekyo.workloads.fft.style import Style
 
 SIGNAL = "signal"
+TILE = "tile"
+"""Shared memory, in place of a buffer."""
 LOW = "low"
 """The digit of an axis that later passes will transform."""
 _AXES = ("x", "y", "z", "batch")
@@ -51,7 +54,7 @@ class Transform:
 
 @dataclass(frozen=True)
 class End:
-    """Where a pass reads or writes. A point's place is its index along the whole axis."""
+    """Where a step reads or writes. A point's place is its index along the whole axis."""
 
     buffer: str
     size: int
@@ -87,7 +90,7 @@ class Filter(NamedTuple):
 
 @dataclass(frozen=True)
 class Step:
-    """One pass: a transform of each of many lines."""
+    """A transform of each of many lines."""
 
     length: int
     digits: dict[str, int]
@@ -110,8 +113,34 @@ class Step:
         return replace(self, source=self.target, target=self.source, sign=sign, adjoint=True)
 
 
-def _other(buffer: str) -> str:
-    return "back" if buffer == "front" else "front"
+@dataclass(frozen=True)
+class Trip:
+    """One pass. Several steps hand their points on through shared memory."""
+
+    steps: tuple[Step, ...]
+    blocks: int | None = None
+    """For several steps: the planes or volumes, of which each group takes one."""
+
+    @property
+    def source(self) -> End:
+        return self.steps[0].source
+
+    @property
+    def target(self) -> End:
+        return self.steps[-1].target
+
+    def backwards(self) -> "Trip":
+        return Trip(tuple(step.backwards() for step in reversed(self.steps)), self.blocks)
+
+    def reading(self, buffer: str, scale: float = 1.0) -> "Trip":
+        """It writes each line where it was read if it can, and else to the other work buffer."""
+        source, target, steps = self.source, self.target, list(self.steps)
+        alike = (source.size, source.step, source.real) == (target.size, target.step, target.real)
+        other = "back" if buffer == "front" else "front"
+        target = replace(target, buffer=buffer if alike and buffer != SIGNAL else other)
+        steps[0] = replace(steps[0], source=replace(source, buffer=buffer))
+        steps[-1] = replace(steps[-1], target=target, scale=scale)
+        return Trip(tuple(steps), self.blocks)
 
 
 class Planner:
@@ -119,20 +148,42 @@ class Planner:
         self._transform, self._style = transform, style
         self.scrambled: dict[int, tuple[int, ...]] = {}
         """For each axis that is left out of order, the lengths of its passes."""
-        axes = [axis for axis in range(3) if axis == 0 or transform.sides[axis] > 1]
-        steps = [step for axis in axes for step in self._axis(axis)]
-        self.forward: list[Step] = []
-        at = SIGNAL
-        for step in steps:
-            to = at if at != SIGNAL and _can_stay(step) else _other(at)
-            source, target = replace(step.source, buffer=at), replace(step.target, buffer=to)
-            self.forward.append(replace(step, source=source, target=target))
-            at = to
-        *self.inverse, last = (step.backwards() for step in reversed(self.forward))
+        self.forward: list[Trip] = []
+        for trip in self._trips():
+            at = self.forward[-1].target.buffer if self.forward else SIGNAL
+            self.forward.append(trip.reading(at))
+        *self.inverse, last = (trip.backwards() for trip in reversed(self.forward))
         # The signal is never written, so every frame does the same work on the same numbers.
-        to = last.source.buffer if _can_stay(last) else _other(last.source.buffer)
-        target = replace(last.target, buffer=to)
-        self.inverse.append(replace(last, target=target, scale=1 / transform.points))
+        self.inverse.append(last.reading(last.source.buffer, scale=1 / transform.points))
+
+    def _trips(self) -> list[Trip]:
+        axes = [axis for axis in range(3) if axis == 0 or self._transform.sides[axis] > 1]
+        steps = [self._axis(axis) for axis in axes]
+        for count in range(len(axes), 1, -1):
+            if first := self._joined(steps[:count], axes[count - 1] + 1):
+                return [first, *(Trip((step,)) for each in steps[count:] for step in each)]
+        return [Trip((step,)) for each in steps for step in each]
+
+    def _joined(self, axes: list[list[Step]], rank: int) -> Trip | None:
+        """One pass for the first `rank` axes, if they fit in shared memory."""
+        width, *others = self._transform.spectrum[:rank]
+        sides = [width | 1, *others]  # an odd pitch spreads a column over the banks
+        size, blocks = math.prod(sides), math.prod(self._transform.filled[rank:])
+        steps = [step for each in axes for step in each]
+        points = max(size, *(step.length * step.lines // blocks for step in steps))
+        worth_a_group = blocks == 1 or size >= self._style.least_tile // 8
+        if len(steps) > len(axes) or not (worth_a_group and self._style.holds(points)):
+            return None
+
+        def inside(end: End) -> End:
+            offsets = {name: math.prod(sides[:at]) for at, name in enumerate(_AXES[:rank])}
+            [own] = offsets.keys() - end.offsets
+            stride = offsets.pop(own)
+            return replace(end, buffer=TILE, size=size, offsets=offsets, stride=stride)
+
+        steps[1:] = [replace(step, source=inside(step.source)) for step in steps[1:]]
+        steps[:-1] = [replace(step, target=inside(step.target)) for step in steps[:-1]]
+        return Trip(tuple(steps), blocks)
 
     def _lengths(self, axis: int, length: int, ordered: bool) -> tuple[int, ...]:
         style = self._style
@@ -193,10 +244,3 @@ class Planner:
             digits = {LOW: low, **done, **dict(zip(_AXES, counts, strict=True))}
             names = sorted((name for name in digits if digits[name] > 1), key=target.distance)
             yield Step(length, {name: digits[name] for name in names}, source, target)
-
-
-def _can_stay(step: Step) -> bool:
-    """Whether each line is written where it was read."""
-    source, target = step.source, step.target
-    alike = (source.size, source.step) == (target.size, target.step)
-    return alike and source.real == target.real

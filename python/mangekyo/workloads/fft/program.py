@@ -11,7 +11,7 @@ from mangekyo.gpu.commands import Barrier, Command
 from mangekyo.gpu.device import Device
 from mangekyo.gpu.kernel import Kernel
 from mangekyo.workloads.base import NEEDS
-from mangekyo.workloads.fft.planner import SIGNAL, End, Planner, Step, Transform
+from mangekyo.workloads.fft.planner import SIGNAL, End, Planner, Transform, Trip
 from mangekyo.workloads.fft.signals import fill, number_types
 from mangekyo.workloads.fft.style import Style, style_for
 from mangekyo.workloads.fft.tables import Tables
@@ -40,27 +40,28 @@ class Program:
         self._style = style or style_for(gpu.adapter, gpu.limits, transform.point_bytes)
         self._complex = np.dtype(f"c{transform.point_bytes}")
         planner = Planner(transform, self._style)
-        steps = [*planner.forward, *planner.inverse]
-        self._buffers = self._reserve(steps)
-        self.signal = self._view(steps[0].source)
+        trips = [*planner.forward, *planner.inverse]
+        self._buffers = self._reserve(trips)
+        self.signal = self._view(trips[0].source)
         self.spectrum = self._view(planner.forward[-1].target)
-        self.result = self._view(steps[-1].target)
+        self.result = self._view(trips[-1].target)
         self.outputs = [buffer for name, buffer in self._buffers.items() if name != SIGNAL]
         self.scrambled = planner.scrambled
         self.gain = 1
         """The result over the signal."""
 
         tables = Tables()
-        tilings = [tile(step, self._style) for step in steps]
-        kernels = [self._kernel(*each, tables) for each in zip(steps, tilings, strict=True)]
+        tilings = [tile(trip, self._style) for trip in trips]
+        kernels = [self._kernel(*each, tables) for each in zip(trips, tilings, strict=True)]
         self._table = gpu.array(tables.joined(self._complex), "table")
-        launches = [self._launch(*each) for each in zip(steps, tilings, kernels, strict=True)]
+        launches = [self._launch(*each) for each in zip(trips, tilings, kernels, strict=True)]
         self.frame = [command for launch in launches for command in (Barrier(), launch)][1:]
         self.tuning: dict[str, int | str] = {
             "passes": len(planner.forward),
             "radices": " ".join(
                 "x".join(str(stage.radix) for stage in tiling.legs[0] if stage.radix > 1) or "1"
-                for tiling in tilings[: len(planner.forward)]
+                for each in tilings[: len(planner.forward)]
+                for tiling in each
             ),
         }
         fill(gpu, transform, self.signal)
@@ -71,9 +72,9 @@ class Program:
     def _element(self, end: End) -> np.dtype[np.generic]:
         return np.finfo(self._complex).dtype if end.real else self._complex
 
-    def _reserve(self, steps: Sequence[Step]) -> dict[str, Buffer]:
+    def _reserve(self, trips: Sequence[Trip]) -> dict[str, Buffer]:
         sizes: dict[str, int] = {}
-        for end in (end for step in steps for end in (step.source, step.target)):
+        for end in (end for trip in trips for end in (trip.source, trip.target)):
             nbytes = end.size * self._element(end).itemsize
             limit = min(self._gpu.limits.max_binding, MOST_POINTS * self._complex.itemsize)
             if nbytes > limit:
@@ -86,16 +87,16 @@ class Program:
     def _view(self, end: End) -> Buffer:
         return self._buffers[end.buffer].view(self._element(end))[: end.size]
 
-    def _kernel(self, step: Step, tiling: Tiling, tables: Tables) -> Kernel:
+    def _kernel(self, trip: Trip, tilings: list[Tiling], tables: Tables) -> Kernel:
         double = self._transform.double
-        source = Writer(step, tiling, tables, double).source()
+        source = Writer(trip, tilings, tables, double).source()
         return self._gpu.kernel(source, None, number_types(double), needs=["fp64"] * double)
 
-    def _launch(self, step: Step, tiling: Tiling, kernel: Kernel) -> Command:
+    def _launch(self, trip: Trip, tilings: list[Tiling], kernel: Kernel) -> Command:
         offered = {
-            "source": self._view(step.source),
-            "target": self._view(step.target),
+            "source": self._view(trip.source),
+            "target": self._view(trip.target),
             "table": self._table,
         }
         bound = {slot.name: offered[slot.name] for slot in kernel.stages[0].slots}
-        return kernel.dispatch_groups(-(-step.lines // tiling.lines), **bound)
+        return kernel.dispatch_groups(-(-trip.steps[0].lines // tilings[0].lines), **bound)

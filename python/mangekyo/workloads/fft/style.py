@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mangekyo.gpu.facts import Adapter, Limits
 
 _KIB = 1024
+_PADDING = 1.07
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Style:
     shared_points: int
     banks: int
     """The points that shared memory serves at once."""
+
+    def holds(self, points: float) -> bool:
+        """Whether shared memory has room for them, and for some padding."""
+        return points * _PADDING <= self.shared_points
 
 
 def style_for(adapter: Adapter, limits: Limits, point_bytes: int) -> Style:

@@ -5,17 +5,16 @@ earlier radices multiply to `done`, it writes (b / done) done radix + b % done +
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mangekyo.workloads.fft.factors import fewest
-from mangekyo.workloads.fft.planner import End, Step
+from mangekyo.workloads.fft.planner import End, Step, Trip
 from mangekyo.workloads.fft.style import Style
 
 _WARP = 32
-_PADDING = 1.07
 
 
 class Stage(NamedTuple):
@@ -42,43 +41,39 @@ class Tiling:
     length: int
     lines: int
     threads: int
-    split: bool
-    """The real and the imaginary parts cross shared memory apart."""
-    room: int
-    """The slots that shared memory may have."""
-    banks: int
+    style: Style
     legs: tuple[tuple[Stage, ...], ...]
     """The stages of the transform, then those of the way back from a filter."""
 
-    def turns(self, stage: Stage) -> int:
-        """The butterflies of each thread."""
-        return -(-self.lines * self.length // (stage.radix * self.threads))
+    @property
+    def split(self) -> bool:
+        """Whether the real and the imaginary parts cross shared memory apart."""
+        return not self.style.holds(self.lines * self.length)
 
     def exchange(self, writer: Stage, reader: Stage) -> Exchange:
         """The padding with the fewest bank conflicts, found by trying each on the first threads."""
-        parts = next(
-            parts
-            for parts in range(1, reader.radix + 1)
-            if reader.radix % parts == 0
-            and (self.lines * self.length * _PADDING <= self.room * parts or parts == reader.radix)
-        )
+        members = 1 + self.split
+        room, banks = self.style.shared_points * members, self.style.banks * members
+        ways = [parts for parts in range(1, reader.radix + 1) if reader.radix % parts == 0]
+        points = self.lines * self.length / members
+        parts = next((parts for parts in ways if self.style.holds(points / parts)), ways[-1])
         block, span = writer.done * writer.radix, self.length // parts
-        gap, extra = np.mgrid[: self.banks, : self.banks].reshape(2, -1, 1)
+        gap, extra = np.mgrid[:banks, :banks].reshape(2, -1, 1)
         pitch = span + span // block * gap + extra
         conflicts = np.zeros(len(pitch))
         for stage, run in ((writer, writer.done), (reader, block)):
             count = self.length // stage.radix
-            thread = np.arange(2 * self.banks)
+            thread = np.arange(2 * banks)
             if stage.across:
                 butterfly, line = np.divmod(thread, self.lines)
             else:
                 line, butterfly = np.divmod(thread, count)
-            bank = (line * pitch + butterfly // run * (block + gap) + butterfly % run) % self.banks
-            bank += self.banks * (thread // self.banks + 2 * np.arange(len(pitch))[:, None])
+            bank = (line * pitch + butterfly // run * (block + gap) + butterfly % run) % banks
+            bank += banks * (thread // banks + 2 * np.arange(len(pitch))[:, None])
             hits = np.bincount(bank.ravel(), minlength=bank.size)
-            conflicts += hits.reshape(-1, 2, self.banks).max(axis=2).sum(axis=1)
+            conflicts += hits.reshape(-1, 2, banks).max(axis=2).sum(axis=1)
         slots = self.lines * pitch[:, 0]
-        too_large = slots > min(self.room, 1.25 * self.lines * span + self.banks)
+        too_large = slots > min(room, 1.25 * self.lines * span + banks)
         best = np.lexsort((slots, conflicts, too_large))[0]
         return Exchange(parts, int(gap[best, 0]), int(pitch[best, 0]))
 
@@ -124,8 +119,8 @@ def _leg(radices: list[int], across: bool, last_across: bool) -> tuple[Stage, ..
     )
 
 
-def tile(step: Step, style: Style) -> Tiling:
-    length, lines = step.length, _lines(step, style)
+def _tiling(step: Step, lines: int, style: Style) -> Tiling:
+    length = step.length
     radices = min(fewest(length, style.usual_radix), fewest(length, style.most_radix), key=len)
     reads_across, writes_across = _is_strided(step.source), _is_strided(step.target)
 
@@ -138,13 +133,13 @@ def tile(step: Step, style: Style) -> Tiling:
         legs = [_leg(first, reads_across, reads_across), _leg(back, reads_across, writes_across)]
     else:
         legs = [_leg(first + mover(writes_across, radices[-1]), reads_across, writes_across)]
-    split = lines * length * _PADDING > style.shared_points
-    return Tiling(
-        length,
-        lines,
-        _threads(lines * length, radices, style),
-        split,
-        style.shared_points * (1 + split),
-        style.banks * (1 + split),
-        tuple(legs),
-    )
+    return Tiling(length, lines, _threads(lines * length, radices, style), style, tuple(legs))
+
+
+def tile(trip: Trip, style: Style) -> list[Tiling]:
+    """One for each step."""
+    tilings = [
+        _tiling(step, step.lines // trip.blocks if trip.blocks else _lines(step, style), style)
+        for step in trip.steps
+    ]
+    return [replace(each, threads=max(other.threads for other in tilings)) for each in tilings]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mangekyo.gpu.dialect import Source
 from mangekyo.workloads.fft import tables
 from mangekyo.workloads.fft.butterflies import Code
-from mangekyo.workloads.fft.planner import LOW, End, Step
+from mangekyo.workloads.fft.planner import LOW, TILE, End, Trip
 from mangekyo.workloads.fft.tiling import Stage, Tiling
 
 Values = list[list[str]]
@@ -29,14 +29,32 @@ def _guarded(conditions: list[str], statements: list[str]) -> list[str]:
 
 
 class Writer:
-    def __init__(self, step: Step, tiling: Tiling, constants: tables.Tables, double: bool) -> None:
-        self._step, self._tiling, self._tables = step, tiling, constants
+    def __init__(
+        self, trip: Trip, tilings: list[Tiling], constants: tables.Tables, double: bool
+    ) -> None:
+        self._trip, self._tilings, self._tables = trip, tilings, constants
+        self._step, self._tiling = trip.steps[0], tilings[0]
         self._code = Code(double)
         self._slots = 0
-        self.in_place = step.source.buffer == step.target.buffer
 
     def source(self) -> Source:
+        trip = self._trip
+        for self._step, self._tiling in zip(trip.steps, self._tilings, strict=True):  # noqa: B020
+            self._write_step()
+        lines = [
+            '#include "fft.h"',
+            f"buffer ro {'REAL' if trip.source.real else 'COMPLEX'} source;",
+            f"buffer rw {'REAL' if trip.target.real else 'COMPLEX'} target;",
+            f"shared {'REAL' if self._tiling.split else 'COMPLEX'} tile[{self._slots}];",
+            f"kernel transform({self._tiling.threads}) {{",
+            *self._code.lines,
+            "}",
+        ]
+        return Source("\n".join(lines), Path("fft" + "x".join(str(s.length) for s in trip.steps)))
+
+    def _write_step(self) -> None:
         step, tiling = self._step, self._tiling
+        self._code.lines += ["BARRIER;"] * (step.source.buffer == TILE)
         there, *back = tiling.legs
         values = [self._load(there[0], seat) for seat in self._seats(there[0])]
         values = self._transform(values, there, step.sign)
@@ -45,18 +63,14 @@ class Writer:
             values = [self._filter(there[-1], seat, each) for seat, each in seats]
             values = self._transform(values, back[0], -step.sign)
         last = tiling.legs[-1][-1]
+        if step.target.buffer == TILE:
+            self._reuse_tile(step.target.size)
         for seat, each in zip(self._seats(last), values, strict=True):
             self._store(last, seat, each)
-        lines = [
-            '#include "fft.h"',
-            f"buffer ro {'REAL' if step.source.real else 'COMPLEX'} source;",
-            f"buffer rw {'REAL' if step.target.real else 'COMPLEX'} target;",
-            f"shared {'REAL' if tiling.split else 'COMPLEX'} tile[{self._slots}];",
-            f"kernel transform({tiling.threads}) {{",
-            *self._code.lines,
-            "}",
-        ]
-        return Source("\n".join(lines), Path(f"fft{step.length}"))
+
+    def _reuse_tile(self, slots: int) -> None:
+        self._code.lines += ["BARRIER;"] * bool(self._slots)
+        self._slots = max(self._slots, slots)
 
     # Indices
 
@@ -134,7 +148,7 @@ class Writer:
 
     def _load(self, stage: Stage, seat: Seat) -> list[str]:
         code, end = self._code, self._step.source
-        name = "target" if self.in_place else "source"
+        name = {TILE: "tile", self._trip.target.buffer: "target"}.get(end.buffer, "source")
         zero = f"COMPLEX({code.number(0)}, {code.number(0)})"
         values = []
         for place, address, conditions in self._points(end, stage, seat, end.extent):
@@ -157,12 +171,12 @@ class Writer:
         code, step, end = self._code, self._step, self._step.target
         points = self._points(end, stage, seat, end.mirror // 2 + 1 if end.mirror else end.extent)
         values = self._twisted(end, stage, seat, values)
-        statements = []
+        name, statements = "tile" if end.buffer == TILE else "target", []
         for value, (place, address, conditions) in zip(values, points, strict=False):
             result = self._chirped(end, value, place) + ".x" * end.real
             if step.scale != 1:
                 result += f" * {code.number(step.scale)}"
-            statements += _guarded(conditions, [f"target[{address}] = {result};"])
+            statements += _guarded(conditions, [f"{name}[{address}] = {result};"])
         code.lines += _guarded(seat.conditions + self._line(seat)[1], statements)
 
     def _chirped(self, end: End, value: str, place: str) -> str:
@@ -231,8 +245,7 @@ class Writer:
         members = (".x", ".y") if tiling.split else ("",)
         read: Values = [[] for _ in readers]
         for member, part in itertools.product(members, range(parts)):
-            code.lines += ["BARRIER;"] * bool(self._slots)
-            self._slots = max(self._slots, tiling.lines * pitch)
+            self._reuse_tile(tiling.lines * pitch)
             for (seat, first), each in zip(writers, values, strict=True):
                 mine = [f"{seat.butterfly} / {writer.done * blocks}u == {part}u"] * (parts > 1)
                 writes = [
