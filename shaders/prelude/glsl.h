@@ -56,7 +56,12 @@
 #ifdef MK_KERNEL
 #define MK_GROUP(axis) gl_WorkGroupID.axis
 #define MK_LOCAL(axis) gl_LocalInvocationID.axis
+#ifdef MK_MESA
+// Mesa 22's OpenGL compiler does not keep shared memory in order across a bare barrier.
+#define BARRIER do { memoryBarrierShared(); barrier(); } while (false)
+#else
 #define BARRIER barrier()
+#endif
 #define atomic_add(place, value) atomicAdd(place, value)
 #endif
 

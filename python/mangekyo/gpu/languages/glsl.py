@@ -68,6 +68,10 @@ class OpenGlGlsl(Glsl):
 
     version = "430 core"
 
+    def header(self, stage: Stage) -> str:
+        is_mesa = "Mesa" in self.adapter.driver_version
+        return super().header(stage) + "\n#define MK_MESA 1" * is_mesa
+
     def params(self, stage: Stage) -> str:
         words = sum(4 if f.type.endswith("4") else 1 for f in constant_fields(stage.params))
         return (
