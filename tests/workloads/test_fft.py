@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
@@ -25,7 +25,7 @@ from mangekyo.workloads.fft.tiling import tile
 from running import assert_caught, assert_verified, outcome_of
 
 DOCS = Path(__file__).parents[2] / "docs" / "fft.md"
-NO_SHRINKING = [Phase.generate]  # each try would compile kernels
+NO_SHRINKING = [Phase.explicit, Phase.generate]  # each try would compile kernels
 
 
 def smooth(most):
@@ -79,6 +79,7 @@ def assert_matches_numpy(gpu, transform, style=None):
 
 @settings(max_examples=5, phases=NO_SHRINKING)
 @given(transform=transforms(4000))
+@example(transform=Transform((16, 14, 1, 2), padded=True))  # needs barriers to order shared memory
 def test_any_size_matches_numpy(gpu, transform):
     assert_matches_numpy(gpu, transform)
 
@@ -114,16 +115,16 @@ def test_a_cards_radices_match_numpy(one_gpu, length):
 @settings(max_examples=200)
 @given(
     transform=transforms(20_000)
-    | st.builds(lambda n: Transform((2**n, 1, 1, 9)), st.integers(0, 27)),
+    | st.builds(lambda n: Transform((2**n, 1, 1, 1)), st.integers(0, 27)),
     shared=st.sampled_from([16384, 32768, 49152, 65536]),
     threads=st.sampled_from([128, 256, 768, 1024]),
 )
 def test_a_plan_keeps_within_the_limits(one_gpu, transform, shared, threads):
     style = as_on_a_card(one_gpu, transform, shared, threads)
     trips = Planner(transform, style).forward
-    if fft_names.is_smooth(transform.points) and transform.sides[0] > 16:
+    if fft_names.is_smooth(transform.points) and transform.sides[3] == 1:
         fits = transform.points <= min(shared // 2 // transform.point_bytes, 8 * threads)
-        assert len(trips) == 1 or not fits or transform.points < 256
+        assert len(trips) == 1 or not fits
     for tiling in (tiling for trip in trips for tiling in tile(trip, style)):
         assert tiling.threads <= threads
         for leg in tiling.legs:
