@@ -6,9 +6,13 @@ import pynvml
 import pytest
 
 from made_runs import row
+from mangekyo.gpu.facts import Adapter
+from mangekyo.gpu.identity import join
 from mangekyo.gpu.peaks import Peak
+from mangekyo.gpu.selection import Choice, Inventory
 from mangekyo.gpu.sensors import Link, MemoryFaults, Sensor, nvml, sysfs
 from mangekyo.health import judge
+from mangekyo.health.team import routes_by_gpu
 from mangekyo.results.health import Figure, MemoryTest
 
 
@@ -68,6 +72,16 @@ def test_one_slow_card_does_not_drag_its_twins_down():
     assert judge.lag_behind(50, [100, 99], "GB/s")
     assert judge.lag_behind(50, [100, 50], "GB/s")
     assert not judge.lag_behind(99, [50, 100], "GB/s")
+
+
+def test_each_card_is_tested_once_and_no_software_device_beside_them():
+    def adapter(backend, index, name="Card", kind="discrete", **facts):
+        return Adapter(backend=backend, index=index, name=name, kind=kind, **facts)
+
+    placed = [adapter(api, n, pci=f"0000:0{n}:00.0") for api in ("vulkan", "cuda") for n in (0, 1)]
+    others = [adapter("opengl", 0), adapter("opengl", 1), adapter("vulkan", 2, "cpu", "software")]
+    chosen = routes_by_gpu(Inventory(gpus=join(placed + others), missing={}), Choice())
+    assert [[route.backend for route in routes] for routes in chosen] == [["cuda", "vulkan"]] * 2
 
 
 @pytest.fixture

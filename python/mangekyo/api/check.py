@@ -17,7 +17,7 @@ from mangekyo.errors import StoreError, Unsupported
 from mangekyo.gpu.selection import Choice, Inventory
 from mangekyo.gpu.sensors.sysfs import cards_on_the_bus
 from mangekyo.health.choices import TESTS
-from mangekyo.health.team import routes_by_gpu, together
+from mangekyo.health.team import distinct, routes_by_gpu, together
 from mangekyo.home import require_writable, write_whole
 from mangekyo.measure.options import Seconds, Several, choice_of, timeout_of
 from mangekyo.measure.survey import CRASHED, Survey
@@ -108,7 +108,9 @@ def check(
             document.interrupted = run.interrupted = halt.is_set()
             document.seconds = run.seconds = round(time.perf_counter() - began, 3)
             document.gpus = [each.conclude(checkups) for each in checkups]
-            document.verdict = worst(e.verdict for e in (*document.findings, *document.gpus))
+            document.verdict = worst(
+                [f.verdict for f in document.findings] + [g.verdict for g in document.gpus]
+            )
             run.results = [row for each in checkups for row in each.rows]
             try:
                 if save and run.results:
@@ -149,7 +151,7 @@ def _about_the_machine(inventory: Inventory, choice: Choice, expected: int | Non
         for backend, reason in inventory.missing.items()
         if CRASHED in reason and backend in (choice.backends or [backend])
     ]
-    kinds = [gpu.kind for gpu in inventory.gpus]
+    kinds = [gpu.kind for gpu in distinct(inventory.gpus)]
     if expected:
         findings.append(count_cards(kinds, expected))
     # A software device must not pass in the place of a card whose driver is broken.

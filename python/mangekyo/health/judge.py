@@ -9,7 +9,7 @@ from mangekyo.health.wording import bad_words, speed
 from mangekyo.names import api_title
 from mangekyo.quantities import bytes_text
 from mangekyo.results.document import Kind, Result
-from mangekyo.results.health import Figure, Finding, MemoryTest
+from mangekyo.results.health import Figure, Finding, MemoryTest, Verdict
 from mangekyo.results.titles import test_name
 from mangekyo.text import counted
 
@@ -115,7 +115,10 @@ def judge_link(kind: Kind, link: Link | None, transfer: Result | None) -> Findin
         return Finding("link", "UNKNOWN", "no sensor tells the PCIe link's state")
     if not link.full:
         most = Link(link.max_generation, link.max_width, 0, 0)
-        reason = f"{link} under load, not {most}: reseat the card, and look at its slot and riser"
+        reason = (
+            f"{link} under load, not {most}: reseat the card, "
+            "or give --skip link if its slot is wired so"
+        )
         return Finding("link", "FAIL", reason)
     rate = (
         f", {speed(transfer.score, transfer.unit)} to the GPU"
@@ -128,7 +131,7 @@ def judge_link(kind: Kind, link: Link | None, transfer: Result | None) -> Findin
 def judge_throttling(row: Result, told: bool, after: Mapping[str, float]) -> Finding:
     """From a short burn's row, and the seconds after which each cause of throttling began."""
     if row.status != "ok":
-        verdict = "UNKNOWN" if row.status == "unsupported" else "FAIL"
+        verdict: Verdict = "UNKNOWN" if row.status == "unsupported" else "FAIL"
         return Finding("throttling", verdict, f"under load: {row.reason}")
     if not told or row.sensors is None:
         return Finding("throttling", "UNKNOWN", "no sensor tells why the clocks are held down")

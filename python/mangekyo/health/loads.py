@@ -69,7 +69,10 @@ class Audited:
         gpu.run(map(Copy, parts, goldens))
         self._launches = len(parts)
         self._tallies = gpu.array(np.zeros(1 + _SLOTS, np.uint32), "tallies")
-        defines = {"THREADS": min(256, gpu.limits.max_group_threads), "SLOTS": f"{_SLOTS}u"}
+        defines: dict[str, int | str] = {
+            "THREADS": min(256, gpu.limits.max_group_threads),
+            "SLOTS": f"{_SLOTS}u",
+        }
         audit = gpu.kernel("audit", None, defines, needs=["atomics"])
         audits = [
             audit.dispatch(

@@ -56,7 +56,7 @@ class Patterns:
 
     def __init__(self, gpu: Device) -> None:
         self.free_bytes, wanted = _extent(gpu)
-        defines = {
+        defines: dict[str, int | str] = {
             "THREADS": min(256, gpu.limits.max_group_threads),
             "PATTERNS": f"{len(PATTERNS)}u",
             "SLOTS": f"{_SLOTS}u",

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
+from mangekyo.gpu.identity import Gpu
 from mangekyo.gpu.selection import Choice, Inventory, Route, select
 
 TICK_SECONDS = 0.1
@@ -13,11 +14,18 @@ TICK_SECONDS = 0.1
 _PREFERRED = ("cuda", "vulkan", "dx12", "metal", "opencl", "dx11", "opengl")
 
 
+def distinct(gpus: Sequence[Gpu]) -> list[Gpu]:
+    """An API that cannot say which of several twins it reaches lists them again, with no address."""
+    placed = {gpu.name for gpu in gpus if gpu.pci}
+    return [gpu for gpu in gpus if gpu.pci or gpu.name not in placed]
+
+
 def routes_by_gpu(inventory: Inventory, choice: Choice) -> list[list[Route]]:
     """Each GPU's routes, the best first. By default every card, or else the software devices."""
     routes = select(inventory, choice._replace(gpus=choice.gpus or ["all"]))
     if not choice.gpus:
-        routes = [route for route in routes if route.gpu.kind != "software"] or routes
+        cards = [gpu.index for gpu in distinct(inventory.gpus) if gpu.kind != "software"]
+        routes = [route for route in routes if route.gpu.index in cards] or routes
     grouped: dict[int, list[Route]] = defaultdict(list)
     for route in sorted(routes, key=_rank):
         grouped[route.gpu.index].append(route)

@@ -1,7 +1,7 @@
 """Measures every test on every route, one worker at a time."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -79,7 +79,7 @@ class Schedule:
         self.stop: threading.Event | None = None
         self.on_start: Callable[[Case], None] = lambda case: None
 
-    def one_pass(self) -> Iterator[tuple[int, Result, bytes | None]]:
+    def one_pass(self) -> Generator[tuple[int, Result, bytes | None], None, None]:
         """Each case's index, row and picture. A case comes again if its size was lowered later."""
         routes = [case.route for case in self._cases]
         firsts = {id(route): at for at, route in reversed(list(enumerate(routes)))}

@@ -118,7 +118,7 @@ def _colours(
         y += stride * (_wave(x - phase) + 0.4 * _wave(1.75 * x + phase))
     hue = (0.35 * x + 0.25 * y + 0.15 * _wave(0.5 * (x - y)) + phase)[..., None]
     glow = (0.75 + 0.25 * _wave(1.5 * y + 0.5 * x))[..., None]
-    shades = np.array([0.55, 0.35, 0.6]) + [0.45, 0.33, 0.38] * _wave(
+    shades = np.array([0.55, 0.35, 0.6]) + np.array([0.45, 0.33, 0.38]) * _wave(
         hue + np.array([0, 0.15, 0.4])
     )
     moved = (np.abs(x - x[0]) + np.abs(y - y[0])).sum(axis=0)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mangekyo.cli.health_options import health_options
-from mangekyo.cli.output import console, print_json
+from mangekyo.cli.output import console, note, print_json
 from mangekyo.cli.progress import progress_bar, terminate_as_interrupt
 from mangekyo.errors import StoreError, UsageError
 
@@ -79,8 +79,11 @@ def _show(check: "Check", as_json: bool) -> None:
         print_json(check)
     else:
         from mangekyo.report.health_tables import check_table
+        from mangekyo.results import store
 
         console().print(check_table(check))
+        if (saved := store.path_of(check.id)) and saved.is_file():
+            note(f"Its measurements are saved as {check.id}.")
 
 
 def _summarise(
