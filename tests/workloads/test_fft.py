@@ -259,7 +259,7 @@ def test_a_run_lines_up_with_a_vkfft_log_and_repeats(home, tmp_path, one_backend
 def test_the_examples_in_the_docs_name_cases():
     examples = re.findall(r"^mangekyo (bench [^#\n]*)", DOCS.read_text(encoding="utf-8"), re.M)
     assert len(examples) > 3
-    for example in examples:
-        done = CliRunner().invoke(main, [*shlex.split(example), "--dry-run"])
+    for command in examples:
+        done = CliRunner().invoke(main, [*shlex.split(command), "--dry-run"])
         assert done.exit_code == 0, done.output
         assert "fft" in done.stdout
