@@ -50,7 +50,10 @@ class Browser:
         self.wait_for(lambda: self.value(expression), expression)
 
     def find(self, selector):
-        return self.driver.find_element("css selector", selector)
+        """Scrolled to where no sticky bar covers it."""
+        found = self.driver.find_element("css selector", selector)
+        self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", found)
+        return found
 
     def texts(self, selector):
         found = f"[...document.querySelectorAll({json.dumps(selector)})]"

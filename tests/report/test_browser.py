@@ -89,9 +89,11 @@ def test_the_dashboard_measures_what_its_command_line_says(browser, one_backend)
         browser.find("[data-suite=core]").click()
         browser.until("document.querySelector('#objection').textContent.includes('one workload')")
         browser.find("[value=stream]").click()
-        for box in browser.driver.find_elements("css selector", "[data-list=backend] input"):
-            if box.get_attribute("value") != one_backend:
-                box.click()
+        for api in browser.value(
+            "document.querySelector('[data-list=backend]').dataset.usual"
+        ).split(","):
+            if api != one_backend:
+                browser.find(f"[value={api}]").click()
         browser.find("summary").click()
         typed = {"particles": "4k", "resolution": "160x90", "benchmark": "5", "label": "it's <b>"}
         for name, text in typed.items():

@@ -83,7 +83,7 @@ KINDS = {
     "frame-times": Kind(
         over_time.frame_times,
         "Frame times",
-        "Evenly spaced frames. Longer rows (--time) add clock, power and temperature, where read.",
+        "The scored time of evenly spaced frames, with the most that the GPU's sensors read.",
         "a row with sampled frames",
         columns=4,
         most=32,
@@ -121,5 +121,6 @@ def charts_of(
             continue
         more = f" These are the first {kind.most}: --workload chooses others."
         about = kind.about + more * (len(panels) > kind.most)
-        charts.append(Chart(name, kind.title, about, kind.columns, panels[: kind.most]))
+        columns = 2 if (len(panels), kind.columns) == (4, 3) else kind.columns
+        charts.append(Chart(name, kind.title, about, columns, panels[: kind.most]))
     return charts, skipped

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from mangekyo.names import API_TITLES
@@ -15,6 +16,7 @@ HEIGHT = 190
 _NARROWEST = 290
 _LONGEST_NAME = 130
 _MOST_NAMES = 60
+_RISES = (0, 14, -14, -26, 26, -38, -50, -62, -74, -86)
 
 
 class Series(NamedTuple):
@@ -98,27 +100,36 @@ class Axes:
         mark = {"type": "text", "fontSize": 10.5, "opacity": MUTED, "limit": _LONGEST_NAME, **style}
         self.add(data, mark, text=field("text", "nominal"))
 
-    def name_points(self, data: Iterable[Spec], height: int) -> None:
-        """On log scales. Each `text` goes on a side where even a phone has room, or is left out."""
+    def name_points(self, data: Iterable[Spec], height: int, avoid: Sequence[float] = ()) -> None:
+        """On log scales. Each `text` goes where even a phone has room, or is left out.
+
+        `avoid` holds the heights of level lines.
+        """
         points = [
             (_along(self._x, d["x"]) * _NARROWEST, _along(self._y, d["y"]) * height, d)
             for d in data
         ]
         taken = [(up, across - 3, across + 3) for across, up, _ in points]
+        taken += [(_along(self._y, y) * height, 0, _NARROWEST) for y in avoid]
         sides: dict[int, list[Spec]] = {1: [], -1: []}
+        leaders = []
         for across, up, datum in points[:_MOST_NAMES]:
             length = min(0.82 * CHARACTER * len(datum["text"]), _LONGEST_NAME)
-            for side, named in sides.items():
-                start, end = sorted((across + 8 * side, across + (8 + length) * side))
+            for rise, side in product(_RISES, sides):
+                x, y = across + side * abs(rise) / 4, up + rise
+                start, end = sorted((x + 7 * side, x + (7 + length) * side))
                 clear = all(
-                    abs(up - at) > 10 or start > to or end < since for at, since, to in taken
+                    abs(y - at) > 11 or start > to or end < since for at, since, to in taken
                 )
-                if clear and start >= 0 and end <= _NARROWEST:
-                    taken.append((up, start, end))
-                    named.append(datum)
+                if clear and 0 <= start < end <= _NARROWEST and 5 < y < height - 5:
+                    taken.append((y, start, end))
+                    place = {"x": _at(self._x, x / _NARROWEST), "y": _at(self._y, y / height)}
+                    sides[side].append(place | {"text": datum["text"]})
+                    leaders += [place | {"x2": datum["x"], "y2": datum["y"]}] * bool(rise)
                     break
-        self.words(sides[1], align="left", dx=8)
-        self.words(sides[-1], align="right", dx=-8)
+        self.add(leaders, {"type": "rule", "opacity": 0.3}, x2={"field": "x2"}, y2={"field": "y2"})
+        self.words(sides[1], align="left", dx=7)
+        self.words(sides[-1], align="right", dx=-7)
 
     def boundary(self, x: float, text: str, *, before: bool, level: int = 0) -> None:
         """An upright line, with words before or after it."""
@@ -154,3 +165,8 @@ def _along(scaled: Spec, value: float) -> float:
     """From 0 to 1, on a log axis."""
     low, high = scaled["scale"]["domain"]
     return math.log(value / low) / math.log(high / low)
+
+
+def _at(scaled: Spec, share: float) -> float:
+    low, high = scaled["scale"]["domain"]
+    return float(low * (high / low) ** share)

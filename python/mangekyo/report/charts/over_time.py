@@ -11,7 +11,7 @@ from mangekyo.report.subject import Point, Subject, grouped
 from mangekyo.text import printable
 
 _SENSORS = {"core_mhz": ("clock", "MHz"), "watts": ("power", "W"), "celsius": ("temperature", "°C")}
-_FEWEST_READINGS = 5
+_FEWEST_READINGS = 10
 _MOST_POINTS = 120
 _MOST_MARKS = 30
 _MOST_DRIVERS = 6
@@ -20,19 +20,32 @@ Trace = list[tuple[float, float]]
 
 
 def frame_times(subject: Subject) -> Iterator[Panel]:
-    for key, points in subject.tests.items():
-        timed = [p for p in points if p.row.samples and len(p.row.samples.series) > 1]
-        if not timed:
-            continue
-        title, series = subject.titles[key], series_of(timed, lambda point: point.system)
+    """Tests that lasted long enough for their sensors' curves come first, four panels each."""
+    tests = [
+        timed
+        for points in subject.tests.values()
+        if (timed := [p for p in points if p.row.samples and len(p.row.samples.series) > 1])
+    ]
+    for points in sorted(tests, key=lambda points: not _watched(points)):
+        title, series = subject.titles[points[0].key], series_of(points, lambda p: p.system)
+        sensed = {
+            sensor: readings
+            for sensor in _SENSORS
+            if any(readings := [_readings(each.points[0], sensor) for each in series])
+        }
+        most = [
+            f"{max(value for trace in traces for _, value in trace):,.0f} {_SENSORS[sensor][1]}"
+            for sensor, traces in sensed.items()
+        ]
         frames = [_frames(each.points[0]) for each in series]
-        yield Panel(
-            title, described(subject, timed[0], "scored ms a frame"), _traces(series, frames)
-        )
-        for sensor, (name, unit) in _SENSORS.items():
-            readings = [_readings(each.points[0], sensor) for each in series]
-            if max(map(len, readings)) >= _FEWEST_READINGS:
-                yield Panel(f"{title}: {name}", unit, _traces(series, readings))
+        yield Panel(title, " · ".join(["ms", *most]), _traces(series, frames))
+        for sensor, traces in sensed.items() if _watched(points) else ():
+            name, unit = _SENSORS[sensor]
+            yield Panel(f"{title}: {name}", unit, _traces(series, traces))
+
+
+def _watched(points: Sequence[Point]) -> bool:
+    return any(p.row.sensors and len(p.row.sensors.series) >= _FEWEST_READINGS for p in points)
 
 
 def _frames(point: Point) -> Trace:

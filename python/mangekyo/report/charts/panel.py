@@ -48,7 +48,7 @@ def layer(values: Iterable[Spec], mark: Spec, **encoding: Spec) -> list[Spec]:
 
 def legend(names: Sequence[str]) -> Spec:
     """As many columns as fit. Whoever lays the panel out gives its width as the param `room`."""
-    widest = max(map(len, names)) * CHARACTER + 26
+    widest = max(map(len, names)) * CHARACTER + 22
     return {"columns": {"expr": f"max(1, floor(room / {widest}))"}}
 
 

@@ -25,7 +25,7 @@ def _converter() -> ModuleType:
 def whole(chart: Chart, caption: str, theme: Theme) -> Spec:
     """The panels in a grid, under the chart's title."""
     count = len(chart.panels)
-    columns = 2 if count == 4 and chart.columns == 3 else min(count, chart.columns)
+    columns = min(count, chart.columns)
     width = {1: 640, 2: 420}.get(columns, 290)
     letters = width // 6 + 10
     abouts = [wrap(panel.about, letters) for panel in chart.panels]

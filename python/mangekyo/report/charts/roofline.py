@@ -58,7 +58,7 @@ def _panel(subject: Subject, system: str, points: list[Point]) -> Panel:
         for point in best
         for x, y in [_place(point)]
     )
-    axes.name_points(names, _HEIGHT)
+    axes.name_points(names, _HEIGHT, avoid=[compute])
     about = f"The roofs are {roofs}: {number(memory)} GB/s and {number(compute)} GFLOP/s"
     return Panel(system, about + " in FP32" * roofs.endswith("limits"), axes.spec(_HEIGHT))
 

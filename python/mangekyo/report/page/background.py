@@ -10,6 +10,7 @@ from mangekyo.report.subject import Point, Subject, grouped
 from mangekyo.report.terminal import number
 
 _MOST_SYSTEMS = 12
+_SPELLINGS = {word.lower(): word for word in ("PCI", "PCIe", "ID", "vBIOS", "ECC", "BAR")}
 
 _OURS = (
     "Each workload is one kernel, translated for each API. It is warmed up, and then sampled in "
@@ -51,7 +52,10 @@ def _known(values: Iterable[tuple[str, object]]) -> list[tuple[str, str]]:
 
 
 def _named(details: Iterable[tuple[str, object]]) -> Iterator[tuple[str, object]]:
-    return ((name.replace("_", " "), value) for name, value in details)
+    for name, value in details:
+        first, *rest = name.split("_")
+        words = [_SPELLINGS.get(first, first.capitalize()), *(_SPELLINGS.get(w, w) for w in rest)]
+        yield " ".join(words), value
 
 
 def _gpu(newest: Point, points: list[Point]) -> Iterator[tuple[str, object]]:
@@ -84,4 +88,4 @@ def _machine(point: Point) -> Facts:
         *system.environment.items(),
         ("Measured by", f"{run.source} {run.source_version or ''}".strip()),
     )
-    return Facts(system.host or "Machine", _known(values))
+    return Facts(f"Host {system.host}" if system.host else "Machine", _known(values))

@@ -83,6 +83,7 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   say("");
   document.activeElement.blur(); // A caret would blink throughout.
+  scrollTo(0, 0);
   attempt(async () => ask("start", options()));
 });
 $("#stop").addEventListener("click", () => attempt(() => ask("stop", "")));
