@@ -246,6 +246,7 @@ BAD = {
     "blank": (" \r\n".encode("utf-16"), "empty"),
     "prose": ("My Device is slow (GFLOPS)\n", "unknown"),
     "binary": (bytes(range(256)) * 8, "unknown"),
+    "large binary": (bytes(range(256)) * 800, "unknown"),
     "other json": ('{"a": [1]}', "unknown"),
     "entity": ('<!DOCTYPE a [<!ENTITY b "c">]>' + files.PHORONIX, "entities"),
     "packed entity": (files.archive(Arielle="<!ENTITY" + files.arielle()), "entities"),

@@ -14,10 +14,12 @@ from mangekyo.results.importers import (
 )
 from mangekyo.results.importers.clpeak import documents as clpeak_documents
 from mangekyo.results.importers.clpeak import log as clpeak_log
-from mangekyo.results.importers.source import BadFile, decode, read_bytes
+from mangekyo.results.importers.source import BadFile, decode, is_binary, read_bytes
 from mangekyo.results.reader import OPENS_AS_A_RUN, read_runs
 
 FORMATS = "3DMark, Phoronix Test Suite XML, VkFFT, clpeak, vkpeak and gpu_benchmark"
+
+_UNKNOWN = f"its format is unknown: Mangekyo reads results of {FORMATS}"
 
 # Each returns None for another tool's text. XML and JSON come first, since they may quote a log.
 _DOCUMENTS = (phoronix, threedmark, gpu_benchmark, threedmark_scores, clpeak_documents)
@@ -39,6 +41,8 @@ def _read(path: Path) -> list[Run]:
     data = read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
         return threedmark.read_archive(data)
+    if is_binary(data):
+        raise BadFile(_UNKNOWN)
     text = decode(data)
     if not text or text.isspace():
         raise BadFile("it is empty")
@@ -51,4 +55,4 @@ def _read(path: Path) -> list[Run]:
     # One pasted message often holds the logs of several tools.
     if runs := [run for log in _LOGS for run in log.read(text) or ()]:
         return runs
-    raise BadFile(f"its format is unknown: Mangekyo reads results of {FORMATS}")
+    raise BadFile(_UNKNOWN)

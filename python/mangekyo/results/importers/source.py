@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 from xml.etree.ElementTree import Element, ParseError
@@ -13,6 +14,9 @@ from mangekyo.errors import UsageError
 from mangekyo.results.reader import MAX_BYTES
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# No tool's line is longer than this.
+_LINE = re.compile(r"([^\r\n]{0,2000})[^\r\n]*(?:\r{0,2}\n|\r|\Z)")
+_GLANCE = 2**16
 
 T = TypeVar("T")
 
@@ -42,6 +46,12 @@ def decode(data: bytes) -> str:
     """The text of UTF-8 or UTF-16, without colour codes. Other encodings lose only accents."""
     text = data.decode(json.detect_encoding(data), errors="replace")
     return unicodedata.normalize("NFC", _COLOUR_CODE.sub("", text))
+
+
+def is_binary(data: bytes) -> bool:
+    """Whether a large file begins as no text does, which spares decoding the rest."""
+    start = decode(data[:_GLANCE]) if len(data) > _GLANCE else ""
+    return start.count("\ufffd") + start.count("\0") > len(start) / 4
 
 
 def find_xml(text: str, tag: str) -> Element | None:
@@ -85,6 +95,6 @@ def find_json(text: str, start: re.Pattern[str], kind: type[T]) -> T:
         raise BadFile("its JSON is nested too deeply") from None
 
 
-def lines(text: str) -> list[str]:
+def lines(text: str) -> Iterator[str]:
     """The lines, with single spaces, and without the marks of a quoted message."""
-    return [" ".join(line.split()).lstrip("> ") for line in text.splitlines()]
+    return (" ".join(line[1].split()).lstrip("> ") for line in _LINE.finditer(text))
