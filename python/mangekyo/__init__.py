@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from mangekyo.api.bench import bench as bench
     from mangekyo.api.bench import dry_run as dry_run
     from mangekyo.api.burn import burn as burn
+    from mangekyo.api.capture import capture as capture
     from mangekyo.api.check import check as check
     from mangekyo.api.check import check_fleet as check_fleet
     from mangekyo.api.compare import compare as compare
@@ -37,6 +38,7 @@ _HOMES = {
     "bench": "api.bench",
     "dry_run": "api.bench",
     "burn": "api.burn",
+    "capture": "api.capture",
     "check": "api.check",
     "check_fleet": "api.check",
     "devices": "api.devices",
