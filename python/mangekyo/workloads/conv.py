@@ -98,7 +98,7 @@ class Conv(Workload):
         return plan
 
 
-def _literals(table: NDArray[Any]) -> str:
+def _literals(table: Any) -> str:
     return ", ".join(f"{value:.9e}f" for value in table.ravel())
 
 

@@ -40,7 +40,7 @@ def _from_bf16(words: NDArray[Any]) -> NDArray[Any]:
 def _from_fp8(words: Words) -> NDArray[Any]:
     """E4M3's normal numbers."""
     bits = words.view(np.uint8).astype(np.int32)
-    return (1 - 2 * (bits >> 7)) * np.ldexp(8.0 + (bits & 7), (bits >> 3 & 15) - 10)
+    return np.asarray((1 - 2 * (bits >> 7)) * np.ldexp(8.0 + (bits & 7), (bits >> 3 & 15) - 10))
 
 
 class Format(NamedTuple):
