@@ -50,7 +50,12 @@ class RawHlsl(Hlsl):
             if scalar == "double":
                 low, high = ("xz", "yw") if length == 2 else ("x", "y")
                 loads.append(f"{path} = asdouble({load}.{low}, {load}.{high});")
-                split = f"asuint({path}, mk_w.{low}, mk_w.{high});"
+                # Split as a pair, the doubles' words come out misplaced under DXVK.
+                lanes = [f"{path}.x", f"{path}.y"] if length == 2 else [path]
+                split = " ".join(
+                    f"asuint({lane}, mk_w.{lower}, mk_w.{upper});"
+                    for lane, lower, upper in zip(lanes, low, high, strict=True)
+                )
                 stores.append(f"{{ uint{words} mk_w; {split} {store}mk_w); }}")
             else:
                 loads.append(f"{path} = as{scalar}({load});")
