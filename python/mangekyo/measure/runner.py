@@ -30,8 +30,11 @@ class Runner(ExitStack):
         self.frames = 0
         self.figures: dict[str, float] = {}
         self.picture: Picture | None = None
-        self.host_clock = not gpu.has("timestamps")
         self.draws = any(each.renders for each in self._cycle[0])
+        # Between draws, lavapipe stamps a compute pass rightly in some frames and not in others,
+        # so no trial frame shows that a software driver's stamps can be trusted there.
+        mixed = self.draws and not all(each.renders for each in self._cycle[0])
+        self.host_clock = not gpu.has("timestamps") or (mixed and gpu.adapter.kind == "software")
         self.title = ""
         self.still_alive: Callable[[], None] = lambda: None
 
