@@ -137,7 +137,7 @@ def test_an_image_alone_gets_each_filter():
 def test_one_vendors_row_stands_beside_each_problem():
     cases = cases_of({"workload": "gemm,matrix", "variant": "all", "vendor": True})
     assert [case.variant for case in cases if case.library] == [
-        *("blocked", "nt", "tn", "tt"),
+        *("NN", "NT", "TN", "TT"),
         *("fp16", "int8", "bf16", "tf32"),
     ]
 

@@ -68,11 +68,13 @@ def _mandelbulb(rays: Rays, limit: int) -> Reals:
 
 
 SCENES = {
-    name: Scene("fractal", name, centre, span, limit, reference, channels=2, tolerance=0.01)
-    for name, centre, span, limit, reference in (
-        ("mandelbrot", -0.7 + 0j, (3.0, 2.4), ITERATIONS, _mandelbrot),
-        ("julia", 0j, (3.0, 2.2), ITERATIONS, _julia),
-        ("mandelbulb", 0j, (2.4, 2.4), MARCHES, _mandelbulb),
+    name: Scene(
+        "fractal", name, centre, span, limit, reference, channels=2, tolerance=0.01, flops=flops
+    )
+    for name, centre, span, limit, reference, flops in (
+        ("mandelbrot", -0.7 + 0j, (3.0, 2.4), ITERATIONS, _mandelbrot, 9),
+        ("julia", 0j, (3.0, 2.2), ITERATIONS, _julia, 9),
+        ("mandelbulb", 0j, (2.4, 2.4), MARCHES, _mandelbulb, 55),
     )
 }
 

@@ -24,7 +24,7 @@ MAX_ELEMENTS = 2**31 - 1
 
 _SCALE = 0.5
 _REALS = {"fp32": ("float", "float4", np.float32), "fp64": ("double", "double2", np.float64)}
-_TRANSPOSED = {"nt": (False, True), "tn": (True, False), "tt": (True, True)}
+_TRANSPOSED = {"NN": (False, False), "NT": (False, True), "TN": (True, False), "TT": (True, True)}
 # In 16-byte packs: a group's tile of C, and a thread's part of it. Then the depth of a step.
 _BLOCKS = [
     (16, 16, 2, 2, 8),
@@ -62,7 +62,7 @@ class Gemm(Workload):
         return "cuBLAS"
 
     def problem(self, variant: str | None) -> object:
-        return _TRANSPOSED.get(str(variant))
+        return _TRANSPOSED.get(str(variant), _TRANSPOSED["NN"])
 
     def plan(self, gpu: Device, setup: Setup) -> Plan:
         (m, n, k), variant, precision = setup.size, str(setup.variant), str(setup.precision)
@@ -95,7 +95,9 @@ class Gemm(Workload):
         if setup.library:
             plan.routine = cublas.gemm(precision, (m, n, k), a, b, c, transposed, _SCALE)
             if precision == "fp64":
-                plan.bound = None  # cuBLAS uses the matrix units, where they take doubles
+                plan.bound = plan.flops = (
+                    None  # cuBLAS may use the matrix units, with a higher peak
+                )
         else:
             plan.tuning, plan.frame = _tuned(gpu, setup, transposed, {"a": a, "b": b, "c": c})
         return plan
@@ -143,7 +145,7 @@ def _tuned(
         candidates, frame = [{"side": side} for side in (16, 32, 8)], square
     else:
         candidates, frame = _blocks(lanes), blocked
-    key = ("gemm", setup.variant, precision, layout, size_class(m, n, k))
+    key = ("gemm", setup.variant == "tiled", precision, layout, size_class(m, n, k))
     choice, commands = tune(gpu, key, candidates, frame)
     return choice, list(commands)
 

@@ -52,6 +52,8 @@ class Scene:
     """Takes the limit, and gives a row for each ray."""
     channels: int
     tolerance: float
+    flops: int
+    """For each one of the count."""
     samples: int = 1
     """In a pixel."""
 
@@ -91,11 +93,14 @@ def image_plan(
         across, up = corner.real + pixel % width * pitch, corner.imag - pixel // width * pitch
         copies = scene.reference(Rays(pixel, across, up, pitch, nudge), scene.limit)
         _compare(results.take(at), copies.reshape(len(_NUDGES), len(at), -1), scene.tolerance)
+        # The arithmetic depends on the picture, so the roofline takes it from this sample.
+        plan.flops = scene.flops * float(copies[:, 0].mean()) * width * height
 
     key = (scene.file, scene.entry, size_class(width, height))
     tuning, commands = tune(gpu, key, _GROUPS, frame)
     work = width * height * scene.samples
-    return Plan(commands, work, check, outputs=[results], tuning=tuning)
+    plan = Plan(commands, work, check, outputs=[results], traffic=results.nbytes, tuning=tuning)
+    return plan
 
 
 def _compare(got: NDArray[Any], copies: Reals, tolerance: float) -> None:

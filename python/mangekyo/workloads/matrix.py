@@ -134,7 +134,17 @@ class Matrix(Workload):
             close("the sums", got, expected[at % _A_SETS], tolerance[at % _A_SETS])
 
         work = 2 * units * shape.high * shape.wide * _depth(name)
-        return Plan(commands, work, check, outputs=[results], bound=f"matrix_{name}", tuning=tuning)
+        traffic = a.nbytes + b.nbytes + 4 * units * shape.m * shape.n
+        return Plan(
+            commands,
+            work,
+            check,
+            outputs=[results],
+            bound=f"matrix_{name}",
+            flops=work,
+            traffic=traffic,
+            tuning=tuning,
+        )
 
 
 def _depth(name: str) -> int:
@@ -216,4 +226,14 @@ def _library_plan(gpu: Device, name: str, count: int) -> Plan:
 
     routine = cublas.gemm(name, (side, side, depth), a, b, c, (False, True))
     work = 2 * side * side * depth
-    return Plan([], work, check, outputs=[c], bound=f"matrix_{name}", routine=routine)
+    traffic = a.nbytes + b.nbytes + c.nbytes
+    return Plan(
+        [],
+        work,
+        check,
+        outputs=[c],
+        bound=f"matrix_{name}",
+        flops=work,
+        traffic=traffic,
+        routine=routine,
+    )

@@ -99,7 +99,18 @@ def _reference(rays: Rays, limit: int) -> Reals:
     return np.asarray(total.T / [1, PATHS, PATHS, PATHS])
 
 
-SCENE = Scene("pathtrace", None, 0.08j, (1.3, 0.72), RAYS, _reference, 4, 0.002, samples=PATHS)
+SCENE = Scene(
+    "pathtrace",
+    None,
+    centre=0.08j,
+    span=(1.3, 0.72),
+    limit=RAYS,
+    reference=_reference,
+    channels=4,
+    tolerance=0.002,
+    flops=17 * len(_SPHERES),
+    samples=PATHS,
+)
 
 
 class PathTrace(ImageWorkload):
