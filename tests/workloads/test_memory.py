@@ -208,3 +208,7 @@ def test_too_much_is_unsupported_before_any_allocation(one_gpu, monkeypatch, wor
 @pytest.mark.parametrize("workload", ["transfer", "texture"])
 def test_host_memory_is_refused_where_it_would_be_a_false_label(one_gpu, workload):
     assert outcome_of(one_gpu, workload, host_memory=True).fields["status"] == "unsupported"
+
+
+def test_an_image_of_too_many_textures_is_unsupported(one_gpu):
+    assert "the limit is 1,024" in outcome_of(one_gpu, "texture", size="8Mx1").fields["reason"]

@@ -15,12 +15,12 @@ HOPS = 2**14
 
 
 class Latency(Workload):
-    """An empty dispatch's round trip, and a chase of pointers through memory."""
+    """A chase of pointers through memory, and an empty dispatch's round trip in us."""
 
     suite = "compute"
     unit = Unit("ns", 1e-9, is_time=True)
     ladder = (128 * MIB, 32 * MIB, 8 * MIB)
-    variants = ("dispatch", "chase")
+    variants = ("chase", "dispatch")
 
     def unit_of(self, setup: Setup) -> Unit:
         return Unit("us", 1e-6, is_time=True) if setup.variant == "dispatch" else self.unit

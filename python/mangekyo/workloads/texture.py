@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mangekyo.errors import Unsupported
+from mangekyo.errors import TooLarge, Unsupported
 from mangekyo.gpu.commands import Command
 from mangekyo.gpu.device import Device
 from mangekyo.gpu.random import random_at
@@ -18,6 +18,7 @@ TEXEL_BYTES = 16
 SQUARE = 64
 TILE = 4096
 """A larger image is cut into textures of this side, which all come from one array on the host."""
+MOST_TILES = 1024
 
 
 class Texture(Workload):
@@ -44,6 +45,8 @@ class Texture(Workload):
         kernel = gpu.kernel("texture", None, REALS["fp32"].defines | {"THREADS": threads})
         laps = laps_for(gpu, TEXEL_BYTES * max(width, SQUARE) * max(height, SQUARE))
         side = min(TILE, gpu.limits.max_image_size)
+        if (tiles := ceil_div(width, side) * ceil_div(height, side)) > MOST_TILES:
+            raise TooLarge(f"needs {tiles:,} textures, and the limit is {MOST_TILES:,}")
         # A texel is its row's number times its column's, so each square's sum is a product too.
         rows = random_at(np.arange(min(height, side)), 1)
         columns = random_at(np.arange(4 * min(width, side)), 2).reshape(-1, 4)
