@@ -164,3 +164,10 @@ def test_bad_input_is_named(tmp_path, monkeypatch, arguments, code, said):
 def test_the_help_names_every_chart():
     text = "".join(CliRunner().invoke(main, ["plot", "--help"]).stdout.split())
     assert all(name in text for name in KINDS)
+
+
+def test_comparing_apis_gives_each_a_line_of_one_panel():
+    shown = run(row(), row(score=50.0, backend="opengl"), row(score=110.0, backend="cuda"))
+    [panel] = panels("comparison", shown, by="backend")
+    assert panel.about == "Against Vulkan"
+    assert words(panel)[:4] == ["OpenGL", "CUDA", "-50.0%", "+10.0%"]

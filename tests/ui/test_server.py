@@ -137,3 +137,12 @@ def test_the_command_gives_way_on_a_taken_port_and_ends_on_a_signal():
 def test_each_start_has_its_own_token():
     with mangekyo.dashboard(0, browser=False) as one, mangekyo.dashboard(0, browser=False) as two:
         assert urlsplit(one.url).path != urlsplit(two.url).path
+
+
+def test_a_filter_narrows_the_list_its_report_and_its_export(client):
+    for label in ("first", "second"):
+        store.save(run(label=label))
+    for route in ("runs", "view", "export.csv"):
+        text = client.get(f"/token/{route}?label=eco").text
+        assert "second" in text
+        assert mangekyo.load("first").id not in text

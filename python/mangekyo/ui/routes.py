@@ -3,6 +3,7 @@
 import tempfile
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 from flask import Blueprint, Flask, Response, request
 from flask.typing import ResponseReturnValue
@@ -23,6 +24,7 @@ from mangekyo.report.page.model import table
 from mangekyo.report.page.of_runs import page_of
 from mangekyo.report.page.tables import results_table, run_line
 from mangekyo.report.subject import Subject, grouped
+from mangekyo.results.filters import Filters
 from mangekyo.results.metrics import METRICS
 from mangekyo.results.pairing import AXES
 from mangekyo.results.reader import MAX_BYTES
@@ -100,13 +102,15 @@ def _measuring(session: Session) -> Blueprint:
 
         options = bench_options(request.get_data())
         answer = {"command": command_line(options)}
-        checked = parse.Options(**options)  # type: ignore[typeddict-item]
+        checked = cast(parse.Options, options)
         try:
-            for check in (parse.check_options, parse.budget_of, parse.repeats_of, tests_of):
+            for check in (parse.check_options, parse.budget_of, parse.repeats_of):
                 check(checked)
+            tests = grouped(tests_of(checked), lambda test: test.name)
         except UsageError as error:
-            answer["objection"] = str(error)
-        return answer
+            return answer | {"objection": str(error)}
+        workloads = [each for each in list_workloads() if each.name in tests]
+        return answer | {"plan": _render("plan.html", workloads=workloads, tests=tests)}
 
     @routes.post("/start")
     def start() -> ResponseReturnValue:
@@ -140,17 +144,18 @@ def _measuring(session: Session) -> Blueprint:
     return routes
 
 
+def _filters() -> Filters:
+    label = request.args.get("label", "").strip()
+    gpu, workload = request.args.get("gpu"), request.args.get("workload")
+    return Filters(label=label and f"*{label}*", gpu=gpu, workload=workload)
+
+
 def _saved() -> Blueprint:
     routes = Blueprint("saved", __name__)
 
     @routes.get("/runs")
     def runs() -> ResponseReturnValue:
-        label = request.args.get("label", "").strip()
-        entries = history.listing(
-            label=label and f"*{label}*",
-            gpu=request.args.get("gpu"),
-            workload=request.args.get("workload"),
-        )
+        entries = history.listing(**_filters())
         shown = list(read_each(islice(entries, LISTED)))
         note = (
             f"These are the newest {LISTED}: a filter finds others." if next(entries, None) else ""
@@ -162,7 +167,7 @@ def _saved() -> Blueprint:
     def chosen() -> Subject:
         named = saved_runs(request.args.getlist("run"))
         by, metric = request.args.get("by") or None, request.args.get("metric") or "score"
-        return reports.subject_of(named, not named, by, metric)
+        return reports.subject_of(named, not named, by, metric, **_filters())
 
     @routes.get("/view")
     def view() -> ResponseReturnValue:
@@ -175,7 +180,7 @@ def _saved() -> Blueprint:
             content = reports.rendered(page_of(chosen()), format, theme)
         else:
             named = saved_runs(request.args.getlist("run"))
-            content = b"".join(history.exported(*named, format=format))
+            content = b"".join(history.exported(*named, format=format, **_filters()))
         saved_as = {"Content-Disposition": f"attachment; filename=mangekyo.{format}"}
         return Response(content, headers=saved_as, mimetype="application/octet-stream")
 

@@ -10,7 +10,7 @@ from mangekyo.report.charts.panel import Panel
 from mangekyo.report.charts.style import GREY, OTHER_COLOURS, VERDICT_COLOURS
 from mangekyo.report.subject import Subject, grouped
 from mangekyo.report.terminal import number
-from mangekyo.results.comparison import Change, Comparison
+from mangekyo.results.comparison import Change
 from mangekyo.results.explanation import change_text
 from mangekyo.text import printable
 
@@ -22,34 +22,35 @@ def comparison(subject: Subject) -> Iterator[Panel]:
     if not compared or not compared.rows:
         return
     band = compared.threshold / 100
-    families = grouped(compared.rows, lambda row: (row.side, row.baseline, row.family))
+    families = grouped(compared.rows, lambda row: (row.baseline, row.family))
     # One scale for all, set by the ratios, so that a wild interval flattens nothing.
     furthest = max(-math.log(1 - band), 0.01, *(abs(math.log(row.ratio)) for row in compared.rows))
     widest = max(abs(math.log(end)) for row in compared.rows for end in row.interval)
     reach = math.exp(1.08 * max(furthest, min(widest, 2 * furthest)))
-    for (side, baseline, family), rows in families.items():
+    for (baseline, family), rows in families.items():
         if len(rows) > MOST_BARS:
             rows.sort(key=lambda row: -abs(math.log(row.ratio)))
-        apis = {_api(compared, row) for row in rows}
-        shown = [_ratio(row, _api(compared, row), family, len(apis) > 1) for row in rows]
-        about = f"{side} against {baseline}"
-        if len(apis) == 1 and (api := apis.pop()) not in ("unknown", side):
-            about += f" · {api}"
+        # What all the rows share is said once. The sides label the lines, or else the APIs do.
+        sides = list(dict.fromkeys(row.side for row in rows))
+        apis = list(dict.fromkeys(api_title(row.backend) for row in rows))
+        about = f"{sides[0]} against {baseline}" if len(sides) == 1 else f"Against {baseline}"
+        if len(apis) == 1 and apis[0] not in ("unknown", baseline, *sides):
+            about += f" · {apis[0]}"
+        shown = []
+        for row in rows:
+            api = api_title(row.backend)
+            label = row.side if sides[1:] else api if apis[1:] else ""
+            title = row.title if sides[1:] and apis[1:] else row.title.replace(api, "")
+            test = " ".join(word for word in title.split() if word not in family.split())
+            shown.append(_ratio(row, test, label))
         yield Panel(family, about, ratios(shown, reach, band))
 
 
-def _api(compared: Comparison, row: Change) -> str:
-    return row.side if compared.by == "backend" else api_title(row.backend)
-
-
-def _ratio(row: Change, api: str, family: str, several_apis: bool) -> Bar:
-    test = " ".join(
-        word for word in row.title.replace(api, "").split() if word not in family.split()
-    )
+def _ratio(row: Change, test: str, label: str) -> Bar:
     low, high = map(change_text, row.interval)
     return Bar(
         test,
-        api if several_apis else "",
+        label,
         row.ratio,
         change_text(row.ratio),
         VERDICT_COLOURS[row.verdict],

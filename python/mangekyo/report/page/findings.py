@@ -87,6 +87,8 @@ def _is_api(point: Point) -> bool:
 
 
 def _best_api(subject: Subject) -> Iterator[Finding]:
+    if subject.comparison and subject.comparison.by == "backend":
+        return
     own = (point for points in subject.tests.values() for point in points if _is_api(point))
     systems = grouped(own, lambda point: point.system)
     contests = [(system, ways) for system, points in systems.items() if (ways := _contest(points))]

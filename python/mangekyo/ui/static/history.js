@@ -6,7 +6,7 @@ const askNewest = newestOnly();
 const chosen = new Set();
 
 function showChosen() {
-  $("#show").textContent = ["Report on all", "Open"][chosen.size] ?? `Compare ${chosen.size}`;
+  $("#show").textContent = ["Report on these", "Open"][chosen.size] ?? `Compare ${chosen.size}`;
 }
 
 export async function showHistory() {
@@ -44,7 +44,8 @@ $("#runs").addEventListener("change", ({ target }) => {
   showChosen();
 });
 $("#show").addEventListener("click", () => {
-  location.hash = `view?${new URLSearchParams([...chosen].map((id) => ["run", id]))}`;
+  const shown = chosen.size ? [...chosen].map((id) => ["run", id]) : new FormData($("#filters"));
+  location.hash = `view?${new URLSearchParams(shown)}`;
 });
 $("#import").addEventListener("click", () => $("#files").click());
 $("#files").addEventListener("change", () => attempt(importFiles));

@@ -34,6 +34,7 @@ async function showCommand() {
     const piece = (textContent) => Object.assign(document.createElement("span"), { textContent });
     $("#command").replaceChildren(...answer.command.split(/(?= --)/).map(piece));
   }
+  if (answer.plan) $("#plan").innerHTML = answer.plan;
   $("#copy").textContent = "Copy";
   $("#objection").textContent = answer.objection ?? "";
   $("#objection").hidden = !answer.objection;
