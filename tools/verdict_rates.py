@@ -129,7 +129,7 @@ def show_noise(rows: Sequence[Result], run: Run) -> None:
     for metric in METRICS.values():
         logs = [math.log(value) for row in rows if (value := metric.value(row))]
         cells.append(f"{100 * stdev(logs):8.3f}" if len(logs) > 1 else f"{'-':>8}")
-    floor = noise.floor_of(rows[0], run, METRICS["score"]).deviation
+    floor = noise.Noise(run, METRICS["score"]).floor(rows[0]).deviation
     print(f"{f'{test_name(rows[0])} {rows[0].backend}':<32}", *cells, f"{100 * floor:7.2f}")
 
 

@@ -68,7 +68,13 @@ def test_impossible_timestamps_give_way_to_the_hosts_clock(one_gpu, monkeypatch,
 
     monkeypatch.setattr(Frames, "run", run)
     monkeypatch.setattr(Frames, "_gpu_times", lambda s, *given: real_times(s, *given) * s.factor)
-    assert assert_verified(one_gpu, "stream", particles=5000)["clock"] == "host"
+    assert assert_verified(one_gpu, "stream", particles=5000, headless=True)["clock"] == "host"
+
+
+def test_a_software_drivers_stamps_are_not_trusted_between_draws(gpu, drawing_backend):
+    if gpu.adapter.kind != "software":
+        pytest.skip("not a software driver")
+    assert assert_verified(gpu, "nbody", bodies=64)["clock"] == "host"
 
 
 @pytest.mark.parametrize(

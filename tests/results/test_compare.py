@@ -14,7 +14,7 @@ from made_runs import gpu, row, run
 from mangekyo import compare
 from mangekyo.errors import UsageError
 from mangekyo.results import noise, store
-from mangekyo.results.document import FrameTimes, Repeats, System
+from mangekyo.results.document import FrameTimes, Repeats, Samples, System
 from mangekyo.results.metrics import METRICS
 
 
@@ -261,6 +261,18 @@ def test_the_floor_fits_the_device_and_is_stated():
     assert verdict(row(device=software), row(score=40, device=software)) == "slower"
 
 
+def test_unsteady_rounds_raise_the_floor_of_the_whole_run():
+    def measured(score, *rounds):
+        times = dict.fromkeys(("seconds", "min", "median", "mean", "p95", "p99", "max"), 1)
+        samples = Samples(frames=5, rounds=[*rounds], series=[], **times)
+        return run(row(score=score), row("nbody", samples=samples))
+
+    steady = compare(measured(100, 1, 1, 1.0001), measured(90, 1, 1, 1.0001))
+    busy = compare(measured(100, 1, 1.1, 0.9), measured(90, 1, 1.2, 0.8))
+    assert (steady.rows[0].verdict, busy.rows[0].verdict) == ("slower", "unclear")
+    assert "30% to 61% for a run whose rounds were unsteady" in busy.notes[0]
+
+
 def test_an_error_of_zero_is_rounding():
     for exact in ({"ci95": (100, 100)}, {"repeats": Repeats(n=3, scores=[100] * 3)}):
         assert verdict(row(**exact), row(score=99.9, ci95=None), threshold=0) == "unclear"
@@ -286,7 +298,7 @@ def test_the_interval_of_repeats_is_welchs():
 def test_noise_alone_is_seldom_called_a_change_however_many_rows(rows, repeats):
     """With a threshold of 0, only the intervals stand between noise and a verdict."""
     rng = random.Random(rows + repeats)
-    deviation = noise.floor_of(row(), run(), METRICS["score"]).deviation
+    deviation = noise.Noise(run(), METRICS["score"]).floor(row()).deviation
 
     def noisy():
         scores = [[rng.gauss(100, 100 * deviation) for _ in range(repeats)] for _ in range(rows)]

@@ -78,7 +78,7 @@ def judge(pairing: Pairing, threshold: float, *, allow_missing: bool) -> Compari
 
     families = _family_names([test.row for test in tests], pairing.by)
     judged: list[tuple[Change, noise.Error, noise.Error]] = []
-    table = []
+    table, noises = [], [noise.Noise(part.run, metric) for part in parts]
     for test, family in zip(tests, families, strict=True):
         unit, lower_is_better = metric.unit(test.row), metric.lower_is_better(test.row)
         line = Line(
@@ -91,10 +91,7 @@ def judge(pairing: Pairing, threshold: float, *, allow_missing: bool) -> Compari
         )
         table.append(line)
         for side, ratio in test.pairs():
-            a, b = (
-                noise.error_of(test.cells[at] or test.row, parts[at].run, metric)
-                for at in (test.base, side)
-            )
+            a, b = (noises[at].error(test.cells[at] or test.row) for at in (test.base, side))
             interval = noise.interval(ratio, a, b, count)
             line.verdicts[side] = verdict = noise.verdict(ratio, interval, threshold)
             change = Change(

@@ -1,7 +1,7 @@
 """A comparison in words: the answer, the noise allowed for, and why runs do not compare."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
 
@@ -74,11 +74,19 @@ def _ranking(sides: Sequence[Side], rows: Sequence[Change]) -> str:
 
 
 def noise_notes(errors: Sequence[Error]) -> Iterator[str]:
-    if floors := sorted({error.floor for error in errors if error.floor}):
-        each = "; ".join(f"{100 * floor.deviation:g}% for {floor.applies_to}" for floor in floors)
+    floors = defaultdict(list)
+    for deviation, applies_to in sorted({error.floor for error in errors if error.floor}):
+        floors[applies_to].append(deviation)
+    if floors:
+        each = "; ".join(f"{_span(sizes)} for {what}" for what, sizes in floors.items())
         yield f"Intervals include a floor for the noise between processes: {each}."
     if any(error.floor is None for error in errors):
         yield "Repeated rows use the noise that their own processes showed."
+
+
+def _span(shares: Sequence[float]) -> str:
+    ends = (round(100 * share, 1 if share < 0.1 else 0) for share in (min(shares), max(shares)))
+    return " to ".join(f"{end:g}%" for end in dict.fromkeys(ends))
 
 
 def what_would_settle(

@@ -1,7 +1,8 @@
 """How far a figure moves when nothing has changed, and the verdict that follows."""
 
 import math
-from statistics import NormalDist, fmean, stdev
+from collections import defaultdict
+from statistics import NormalDist, fmean, median, stdev
 from typing import Literal, NamedTuple
 
 from mangekyo.results.comparison import Verdict
@@ -10,6 +11,9 @@ from mangekyo.results.metrics import Metric
 
 FALSE_ALARMS = 0.05
 """The chance that any interval of a comparison misses its true ratio."""
+
+UNREST = 3
+"""On a busy machine, processes differ about this many times as much as one process's rounds do."""
 
 Timing = Literal["compute", "render", "host"]
 
@@ -27,8 +31,9 @@ _DISCRETE: dict[Timing, Floor] = {
     "render": Floor(0.006, "drawing on a discrete GPU (assumed)"),
     "host": Floor(0.05, "host-timed figures (assumed)"),
 }
-_SOFTWARE = Floor(0.12, "software drivers (assumed)")
+_SOFTWARE = Floor(0.10, "software drivers (assumed)")
 _UNMEASURED = Floor(0.01, "other devices and other tools' figures (assumed)")
+_UNSTEADY = f"a run whose rounds were unsteady ({UNREST} times their spread)"
 _Z95 = NormalDist().inv_cdf(0.975)
 
 
@@ -53,7 +58,7 @@ def timing_of(row: Result, metric: Metric) -> Timing:
     return "compute" if timed == "compute" else "render"
 
 
-def floor_of(row: Result, run: Run, metric: Metric) -> Floor:
+def _usual_floor(row: Result, run: Run, metric: Metric) -> Floor:
     if row.device.kind == "software":
         return _SOFTWARE
     timing = timing_of(row, metric)
@@ -62,16 +67,38 @@ def floor_of(row: Result, run: Run, metric: Metric) -> Floor:
     return _UNMEASURED
 
 
-def error_of(row: Result, run: Run, metric: Metric) -> Error:
-    floor = floor_of(row, run, metric)
-    # A row's error bars describe its score, and so the one time that the score comes from.
-    if metric.name not in ("score", row.timed) or not row.score:
-        return Error(floor.deviation, floor=floor)
-    # Repeats that agree exactly were rounded; they do not show that there is no noise.
-    if row.repeats and (between := _between_processes(row)):
-        return Error(between, row.repeats.n)
-    within = abs(row.ci95[1] - row.ci95[0]) / (2 * _Z95 * row.score) if row.ci95 else 0
-    return Error(math.hypot(within, floor.deviation), floor=floor)
+class Noise:
+    """The errors of one run's figures."""
+
+    def __init__(self, run: Run, metric: Metric) -> None:
+        self._run, self._metric = run, metric
+        spreads = defaultdict(list)
+        for row in run.results:
+            rounds = row.samples.rounds if row.samples else []
+            if len(rounds) > 1 and min(rounds) > 0:
+                spreads[self._kind(row)].append(stdev(map(math.log, rounds)))
+        # One row has too few rounds to show how busy the machine was. All of them together do.
+        self._unrest = {kind: min(UNREST * median(each), 1) for kind, each in spreads.items()}
+
+    @staticmethod
+    def _kind(row: Result) -> tuple[object, bool]:
+        return row.device.index, row.timed in ("cpu", "round_trip")
+
+    def floor(self, row: Result) -> Floor:
+        usual = _usual_floor(row, self._run, self._metric)
+        unrest = self._unrest.get(self._kind(row), 0)
+        return Floor(unrest, _UNSTEADY) if unrest > usual.deviation else usual
+
+    def error(self, row: Result) -> Error:
+        floor = self.floor(row)
+        # A row's error bars describe its score, and so the one time that the score comes from.
+        if self._metric.name not in ("score", row.timed) or not row.score:
+            return Error(floor.deviation, floor=floor)
+        # Repeats that agree exactly were rounded; they do not show that there is no noise.
+        if row.repeats and (between := _between_processes(row)):
+            return Error(between, row.repeats.n)
+        within = abs(row.ci95[1] - row.ci95[0]) / (2 * _Z95 * row.score) if row.ci95 else 0
+        return Error(math.hypot(within, floor.deviation), floor=floor)
 
 
 def _between_processes(row: Result) -> float:
