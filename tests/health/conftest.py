@@ -34,11 +34,11 @@ def on(index, act, kernel="", after=0):
         return real(self, count, **settings)
     Runner._run = run
 
-def milliseconds(*by_index):
+def milliseconds(of_index):
     real = Runner._run
     def run(self, count, **settings):
         timings, scored = real(self, count, **settings)
-        return timings, np.full_like(scored, by_index[self._gpu.adapter.index])
+        return timings, np.full_like(scored, of_index(self._gpu.adapter.index))
     Runner._run = run
 
 def edit(old, new):
@@ -97,6 +97,8 @@ def rig(monkeypatch, one_backend, shared_home, tmp_path):
     monkeypatch.setattr(survey, "platform_backends", lambda: [one_backend])
     monkeypatch.setattr("mangekyo.api.check.cards_on_the_bus", list)
     monkeypatch.setattr(checkup, "BUDGET", Budget(frames=5, warmup=0))
+    monkeypatch.setattr(checkup, "SECOND_BUDGET", checkup.BUDGET)
+    monkeypatch.setattr(checkup, "RETRIES", 1)
     monkeypatch.setattr(checkup, "LOAD_SECONDS", 0.3)
     monkeypatch.setitem(checkup._PICTURE, "particles", 500)
     monkeypatch.setitem(checkup._TRANSFER, "size", "64k")

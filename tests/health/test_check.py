@@ -39,7 +39,7 @@ def test_a_flipped_bit_is_named(rig, tmp_path):
 
 def test_half_speed_fails_beside_a_twin_and_a_baseline(rig):
     rig.twins()
-    rig.inject("milliseconds(1, 2)")
+    rig.inject("milliseconds(lambda index: 1 + index)")
     fast, slow = checked(rig, "--skip", "memory", "--label", "good", "-o", "good.json", code=1)[
         "gpus"
     ]
@@ -53,6 +53,18 @@ def test_half_speed_fails_beside_a_twin_and_a_baseline(rig):
         for speed in ("bandwidth", "flops"):
             assert findings(slow)[speed][0] == "FAIL"
             assert "50% of the baseline's" in findings(slow)[speed][1]
+
+
+def test_a_passing_slowness_is_measured_again(rig, tmp_path):
+    rig.twins()
+    rig.inject("""
+        slow = not os.path.exists("seen")
+        on(1, lambda gpu: open("seen", "w").close())
+        milliseconds(lambda index: 1 + index * slow)
+    """)
+    check = mangekyo.check(skip="memory", save=False)
+    assert (tmp_path / "seen").exists()
+    assert check.verdict == "PASS"
 
 
 def test_a_hang_fails_and_leaves_the_rest_unknown(rig):

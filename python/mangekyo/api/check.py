@@ -6,7 +6,6 @@ import re
 import threading
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,7 +16,7 @@ from mangekyo.errors import StoreError, Unsupported
 from mangekyo.gpu.selection import Choice, Inventory
 from mangekyo.gpu.sensors.sysfs import cards_on_the_bus
 from mangekyo.health.choices import TESTS
-from mangekyo.health.team import distinct, routes_by_gpu, together
+from mangekyo.health.team import distinct, routes_by_gpu
 from mangekyo.home import require_writable, write_whole
 from mangekyo.measure.options import Seconds, Several, choice_of, timeout_of
 from mangekyo.measure.survey import CRASHED, Survey
@@ -79,7 +78,7 @@ def check(
     )
     json_path, junit_path = _writable(_output_path(output, document)), _writable(junit)
     with Survey() as survey:
-        from mangekyo.health.checkup import Checkup
+        from mangekyo.health.checkup import Checkup, Site, check_all
         from mangekyo.health.speeds import Baseline
 
         known = None if baseline is None else Baseline(baseline)
@@ -92,18 +91,10 @@ def check(
             document.findings.append(Finding("drivers", "UNKNOWN", " ".join(str(error).split())))
         checkups = [Checkup(routes, known, skipped, patience) for routes in chosen]
         halt = threading.Event()
-
-        def one_by_one(some: "Sequence[Checkup]") -> None:
-            for each in some:
-                if not halt.is_set():
-                    each.run(survey, inventory, halt)
-
-        lanes = [[each] for each in checkups if not each.shares_the_host]
-        lanes.append([each for each in checkups if each.shares_the_host])
         try:
             on_progress(_progress(checkups, document))
-            tasks = [partial(one_by_one, lane) for lane in lanes]
-            together(tasks, halt, stop, lambda: on_progress(_progress(checkups, document)))
+            site = Site(survey, inventory, halt)
+            check_all(checkups, site, stop, lambda: on_progress(_progress(checkups, document)))
         finally:
             document.interrupted = run.interrupted = halt.is_set()
             document.seconds = run.seconds = round(time.perf_counter() - began, 3)

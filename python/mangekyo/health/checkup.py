@@ -1,8 +1,10 @@
 """One GPU's check, from the first test to its findings."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
+from functools import partial
+from typing import NamedTuple
 
 from mangekyo.errors import MangekyoError, Unsupported, WorkerHung
 from mangekyo.gpu.peaks import peak_of
@@ -13,6 +15,7 @@ from mangekyo.health.burner import Burner, Heat
 from mangekyo.health.choices import DEFAULT_CELSIUS, LOADS, TESTS
 from mangekyo.health.memory import sweep_memory
 from mangekyo.health.speeds import SPEEDS, Baseline, figure_of, usual_tests
+from mangekyo.health.team import together
 from mangekyo.measure.cases import tests_of
 from mangekyo.measure.options import Budget, Options
 from mangekyo.measure.rows import device_info
@@ -24,11 +27,19 @@ from mangekyo.results.document import Result, Sensors
 from mangekyo.results.health import Finding, GpuCheck, worst
 
 LOAD_SECONDS = 4.0
-BUDGET = Budget(seconds=0.15)
+BUDGET, SECOND_BUDGET = Budget(seconds=0.15), Budget(seconds=0.5, warmup=0.5)
+RETRIES = 2
+"""How often a GPU whose only fault is its speed is measured again."""
 
 _PICTURE: Options = {"workload": "stream", "particles": "64k", "resolution": "320x180"}
 _OTHER_UNITS: Options = {"workload": "synthpeak", "precision": "fp16,fp64,int32"}
 _TRANSFER: Options = {"workload": "transfer", "variant": "h2d"}
+
+
+class Site(NamedTuple):
+    survey: Survey
+    inventory: Inventory
+    halt: threading.Event
 
 
 class Checkup:
@@ -47,7 +58,9 @@ class Checkup:
         self._findings: dict[str, Finding] = {}
         self._hung = False
         self.result = GpuCheck(device=self._devices[0])
-        self.rows: list[Result] = []
+        self._speeds = baseline.tests_for(self._devices) if baseline else usual_tests()
+        self._measured: list[tuple[Case, Result]] = []
+        self._burned: list[Result] = []
         self.doing = "waiting"
 
     @property
@@ -59,8 +72,8 @@ class Checkup:
         return len(self._findings)
 
     @property
-    def _shared(self) -> bool:
-        return any(row.sensors and row.sensors.shared for row in self.rows)
+    def rows(self) -> list[Result]:
+        return [row for _, row in self._measured] + self._burned
 
     def _note(self, finding: Finding) -> None:
         self._findings[finding.test] = finding
@@ -69,17 +82,17 @@ class Checkup:
         self.doing = test
         return test not in self._skip and not self._hung
 
-    def run(self, survey: Survey, inventory: Inventory, halt: threading.Event) -> None:
+    def run(self, site: Site) -> None:
         monitor = self._monitor
         self.result.serial = monitor.ask(lambda sensor: sensor.serial())
         before = monitor.ask(lambda sensor: sensor.memory_faults())
         monitor.start(own_pid=0)  # for the link, at its fastest
         with suppress(Stopped):
-            transfer = self._measure(survey, inventory, halt)
+            transfer = self._measure(site)
             if self._wants("memory"):
-                self._note(self._test_memory(survey, halt))
+                self._note(self._test_memory(site.survey, site.halt))
             if self._wants("throttling"):
-                self._note(self._test_load(survey, halt))
+                self._note(self._test_load(site.survey, site.halt))
             if self._wants("link"):
                 self._note(judge.judge_link(self._gpu.kind, monitor.loaded_link, transfer))
             after = monitor.ask(lambda sensor: sensor.memory_faults())
@@ -87,19 +100,32 @@ class Checkup:
         monitor.stop()
         self.doing = "done"
 
-    def _measure(
-        self, survey: Survey, inventory: Inventory, halt: threading.Event
-    ) -> Result | None:
+    def _measure(self, site: Site) -> Result | None:
         """Runs workloads through every API, for answers and speeds. Gives the transfer's row."""
         self.doing, best = "answers", self._routes[0]
-        speeds = self._baseline.tests_for(self._devices) if self._baseline else usual_tests()
-        cases = [Case(test, route) for route in self._routes for test in speeds.values()]
-        [picture], transfer = tests_of(_PICTURE), tests_of(_TRANSFER)[0]
+        [picture], [transfer] = tests_of(_PICTURE), tests_of(_TRANSFER)
+        cases = [Case(test, route) for route in self._routes for test in self._speeds.values()]
         cases += [Case(picture, route) for route in self._routes if route.backend in DRAWING_APIS]
         cases += [Case(test, best) for test in tests_of(_OTHER_UNITS)]
         cases += [Case(transfer, best)] * (not self.shares_the_host)
-        schedule = Schedule(survey, inventory, cases, BUDGET, self._timeout)
-        schedule.stop = halt
+        self._run_cases(site, cases, BUDGET)
+        return next((row for case, row in self._measured if case.test == transfer), None)
+
+    def measure_again(self, site: Site) -> None:
+        """Whatever else the machine does can only lower a figure, so the best of them stands."""
+        fastest = {name: figure.backend for name, figure in self.result.figures.items()}
+        cases = [
+            Case(self._speeds[name], route)
+            for name, backend in fastest.items()
+            for route in self._routes
+            if route.backend == backend
+        ]
+        with suppress(Stopped):
+            self._run_cases(site, cases, SECOND_BUDGET)
+
+    def _run_cases(self, site: Site, cases: Sequence[Case], budget: Budget) -> None:
+        schedule = Schedule(site.survey, site.inventory, cases, budget, self._timeout)
+        schedule.stop = site.halt
         rows: dict[int, Result] = {}
         try:
             with closing(schedule.one_pass()) as measured:
@@ -108,15 +134,22 @@ class Checkup:
                         self._hung = True  # each further test would wait as long
                         break
         finally:
-            self.rows = [rows[at] for at in sorted(rows)]
-            answers = judge.judge_answers(self.rows)
+            for at in sorted(rows):
+                self._keep(cases[at], rows[at])
+            answers = judge.judge_answers([row for _, row in self._measured])
             if len(rows) == len(cases) or answers.verdict == "FAIL":
                 self._note(answers)
-        if self.rows:
-            self.result.device = self.rows[0].device
-        for name, test in speeds.items():
-            self._judge_speed(name, [row for at, row in rows.items() if cases[at].test == test])
-        return next((row for at, row in rows.items() if cases[at].test == transfer), None)
+        self.result.device = self._measured[0][1].device
+        for name, test in self._speeds.items():
+            self._judge_speed(name, [row for case, row in self._measured if case.test == test])
+
+    def _keep(self, case: Case, row: Result) -> None:
+        for at, (earlier, kept) in enumerate(self._measured):
+            if earlier == case:
+                if kept.score and (row.score is None or row.score > kept.score):
+                    self._measured[at] = case, row
+                return
+        self._measured.append((case, row))
 
     def _judge_speed(self, name: str, rows: Sequence[Result]) -> None:
         """By the fastest API, since it is the hardware that is on trial."""
@@ -170,16 +203,24 @@ class Checkup:
         row = burner.row()
         if row is None or (halt.is_set() and row.status == "ok"):
             raise Stopped
-        self.rows.append(row)
+        self._burned.append(row)
         self._hung = row.status == "timeout"
         vitals = burner.vitals
         return judge.judge_throttling(row, vitals.tells_throttling, vitals.throttled_after)
 
+    def _among(self, everyone: "Sequence[Checkup]") -> Finding:
+        twins = [each for each in everyone if each is not self and each._build == self._build]
+        shared = any(row.sensors and row.sensors.shared for row in self.rows)
+        return judge.judge_twins(self.result.figures, [t.result.figures for t in twins], shared)
+
+    def seems_slow(self, everyone: "Sequence[Checkup]") -> bool:
+        findings = [*self._findings.values(), self._among(everyone)]
+        failed = {each.test for each in findings if each.verdict == "FAIL"} - {*self._skip}
+        return bool(failed) and failed <= {*SPEEDS, "twins"}
+
     def conclude(self, everyone: "Sequence[Checkup]") -> GpuCheck:
         """A test that was not reached is UNKNOWN."""
-        twins = [o for o in everyone if o is not self and o._build == self._build]
-        theirs = [twin.result.figures for twin in twins]
-        self._note(judge.judge_twins(self.result.figures, theirs, self._shared))
+        self._note(self._among(everyone))
         why = "the GPU had hung" if self._hung else "the check was stopped"
         self.result.findings = [
             Finding(test, "SKIPPED", "left out by --skip")
@@ -194,3 +235,26 @@ class Checkup:
     def _build(self) -> object:
         """MIG slices of one card share its name, but not its size."""
         return self._gpu.name, round((self._gpu.memory_bytes or 0) / 2**32)
+
+
+def check_all(
+    checkups: Sequence[Checkup],
+    site: Site,
+    stop: threading.Event | None,
+    on_tick: Callable[[], None],
+) -> None:
+    """Cards run side by side. Devices that share the host's memory and cores take turns."""
+
+    def in_turn(step: Callable[[Checkup, Site], None], lane: Sequence[Checkup]) -> None:
+        for each in lane:
+            if not site.halt.is_set():
+                step(each, site)
+
+    def run(step: Callable[[Checkup, Site], None], chosen: Sequence[Checkup]) -> None:
+        lanes = [[each] for each in chosen if not each.shares_the_host]
+        lanes.append([each for each in chosen if each.shares_the_host])
+        together([partial(in_turn, step, lane) for lane in lanes], site.halt, stop, on_tick)
+
+    run(Checkup.run, checkups)
+    for _ in range(RETRIES):
+        run(Checkup.measure_again, [each for each in checkups if each.seems_slow(checkups)])

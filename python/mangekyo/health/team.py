@@ -15,7 +15,7 @@ _PREFERRED = ("cuda", "vulkan", "dx12", "metal", "opencl", "dx11", "opengl")
 
 
 def distinct(gpus: Sequence[Gpu]) -> list[Gpu]:
-    """An API that cannot say which of several twins it reaches lists them again, with no address."""
+    """An API that cannot say which twin it reaches lists each again, with no address."""
     placed = {gpu.name for gpu in gpus if gpu.pci}
     return [gpu for gpu in gpus if gpu.pci or gpu.name not in placed]
 
