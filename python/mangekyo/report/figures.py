@@ -56,6 +56,8 @@ def remarks(row: Result) -> list[str]:
         said.append(f"throttled by {', '.join(row.sensors.throttled)}")
     if row.sensors and row.sensors.shared:
         said.append("another process used the GPU")
+    if "stability" in row.figures:
+        said.append(f"its worst interval ran at {row.figures['stability']:.1%} of its best")
     if row.captured:
         said.append("captured by RenderDoc, so it compares with nothing")
     if row.repeats and row.repeats.n > 1:

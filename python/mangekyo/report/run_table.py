@@ -11,6 +11,7 @@ from rich.text import Text
 from mangekyo.names import api_title
 from mangekyo.quantities import seconds_text
 from mangekyo.report.figures import best_shares, error_bar, milliseconds, remarks, size_text
+from mangekyo.report.health_tables import burn_table
 from mangekyo.report.terminal import figures, number, table, text, words
 from mangekyo.results.document import FrameTimes, Result, Run
 from mangekyo.results.likeness import gpu_model, key_of
@@ -32,6 +33,8 @@ _BOUND = {"gpu": "GPU", "cpu": "CPU", "balanced": "balanced", "present": "presen
 
 
 def run_table(run: Run) -> Group:
+    if {row.workload for row in run.results} == {"burn"}:
+        return burn_table(run)
     parts: list[RenderableType] = []
     if run.label or run.source != "mangekyo":
         origin = "" if run.source == "mangekyo" else f"  {run.source}, not verified by Mangekyo"
