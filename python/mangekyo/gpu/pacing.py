@@ -16,6 +16,8 @@ _FIRST_SHARE = 4096
 _GROWTH = 16
 # A shorter slice is too small a part of the device's work to give up on.
 _TELLING_SECONDS = 0.1
+# Nor is a frame given up on before this share of the patience has gone: a driver may compile twice.
+_TELLING_SHARE = 0.01
 
 
 class _Stretch:
@@ -75,7 +77,7 @@ class Pacer:
                 self._run_stretch(each.name, stretch, number, patience)
 
     def _run_stretch(self, name: str, stretch: _Stretch, number: int, patience: float) -> None:
-        key, done = stretch.key, 0
+        key, done, spent = stretch.key, 0, 0.0
         while done < stretch.units:
             known = key in self._largest
             step = self._largest[key] * _GROWTH if known else stretch.units // _FIRST_SHARE
@@ -88,7 +90,9 @@ class Pacer:
             # Overheads, and a driver's compile at first use, only ever add to a time.
             unit = min(seconds / step, self._unit_seconds.get(key, seconds))
             self._unit_seconds[key] = unit
-            if known and seconds > _TELLING_SECONDS and unit * stretch.units > patience:
+            spent += seconds * known
+            telling = seconds > _TELLING_SECONDS and spent > _TELLING_SHARE * patience
+            if telling and unit * stretch.units > patience:
                 raise TooSlow(
                     f"a frame would take about {unit * stretch.units:.0f} s on this device, "
                     f"and the limit is {patience:.0f} s"
