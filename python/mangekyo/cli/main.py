@@ -1,6 +1,8 @@
 """The `mangekyo` command: finds the subcommands and turns errors into exit codes."""
 
+import io
 import pkgutil
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -30,6 +32,9 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Redirected output has a code page on Windows, which may lack a label's characters.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except MangekyoError as error:
