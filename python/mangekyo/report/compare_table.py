@@ -101,9 +101,8 @@ def _field(comparison: Comparison, limit: int | None) -> Iterator[RenderableType
         overall = "baseline" if at == 0 else change_text(side.geomean) if side.geomean else "-"
         standing.add_row(_letter(at), text(side.name), str(side.wins), overall)
     shared = sum(all(line.ratios) for line in comparison.table)
-    yield Group(
-        standing, text(f"The means cover the {counted(shared, 'test')} that all have.", "dim")
-    )
+    cover = f"The means cover the {counted(shared, 'test')} that all have."
+    yield Group(standing, text(cover if shared else "No test is on every side.", "dim"))
 
     lone = [line for line in comparison.table if sum(map(bool, line.values)) == 1]
     hidden = lone[limit:] if limit else []

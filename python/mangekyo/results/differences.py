@@ -17,7 +17,7 @@ def differences(parts: Sequence[Part], *, per_api: bool) -> list[Difference]:
     for part in parts:
         values: dict[str, dict[str, None]] = defaultdict(dict)
         for what, value in _facts(part, per_api):
-            if value is not None and value != "":
+            if value not in (None, "", "unknown"):
                 values[what][str(value)] = None
         known.append({what: ", ".join(sorted(seen)) for what, seen in values.items()})
     found = []

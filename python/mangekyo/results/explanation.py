@@ -63,7 +63,7 @@ def _duel(sides: Sequence[Side], rows: Sequence[Change], threshold: float) -> st
 def _ranking(sides: Sequence[Side], rows: Sequence[Change]) -> str:
     best = max(sides, key=lambda side: (side.geomean or 0, side.wins))
     if all(row.verdict in ("same", "unclear") for row in rows):
-        return f"None of the other {len(sides) - 1} clearly differs from {sides[0].name}"
+        return f"No other side clearly differs from {sides[0].name}"
     wins = counted(best.wins, "win")
     if best.geomean is None:
         return f"No test is on all {len(sides)} sides; {best.name} has the most wins, {best.wins}"

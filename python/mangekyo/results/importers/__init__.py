@@ -22,8 +22,14 @@ FORMATS = "3DMark, Phoronix Test Suite XML, VkFFT, clpeak, vkpeak and gpu_benchm
 _UNKNOWN = f"its format is unknown: Mangekyo reads results of {FORMATS}"
 
 # Each returns None for another tool's text. XML and JSON come first, since they may quote a log.
-_DOCUMENTS = (phoronix, threedmark, gpu_benchmark, threedmark_scores, clpeak_documents)
-_LOGS = (clpeak_log, vkfft, vkpeak)
+_DOCUMENTS = (
+    phoronix.read,
+    threedmark.read,
+    gpu_benchmark.read,
+    threedmark_scores.read,
+    clpeak_documents.read,
+)
+_LOGS = (clpeak_log.read, vkfft.read, vkpeak.read)
 
 
 def read_file(path: Path) -> list[Run]:
@@ -48,11 +54,10 @@ def _read(path: Path) -> list[Run]:
         raise BadFile("it is empty")
     if OPENS_AS_A_RUN.match(text):
         return read_runs(path)
-    runs: list[Run] | None
-    for document in _DOCUMENTS:
-        if (runs := document.read(text)) is not None:
+    for read in _DOCUMENTS:
+        if (runs := read(text)) is not None:
             return runs
     # One pasted message often holds the logs of several tools.
-    if runs := [run for log in _LOGS for run in log.read(text) or ()]:
+    if runs := [run for read in _LOGS for run in read(text) or ()]:
         return runs
     raise BadFile(_UNKNOWN)
