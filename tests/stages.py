@@ -16,4 +16,8 @@ def every_stage(gpu):
                 with suppress(Unsupported):
                     workload.plan(gpu, Setup(size, variant, precision, draws=True))
                 gpu.reset()
+    if gpu.has("atomics"):  # those of `check` and `burn`
+        defines = {"THREADS": 256, "SLOTS": "1024u", "PATTERNS": "32u"}
+        for file, entry in (("patterns", "start"), ("patterns", "sweep"), ("audit", None)):
+            gpu.kernel(file, entry, defines, needs=["atomics"])
     return [stage for kernel in gpu.kernels.values() for stage in kernel.stages]
