@@ -83,7 +83,9 @@ def test_a_transforms_sweep_is_one_curve_though_its_batch_changes():
 
 def test_a_ladder_gives_each_rungs_gain():
     ladder = rich_run(backends=["vulkan"])
-    ladder.results.append(row("gemm", variant="nt", params=ladder.results[-1].params))
+    ladder.results.append(
+        row("gemm", variant="NT", unit="GFLOP/s", params=ladder.results[-1].params)
+    )
     [panel] = panels("ladders", ladder)
     assert words(panel)[1:4] == list(RUNGS)
     assert words(panel)[-3::2] == ["1.0x", "9.0x"]
@@ -171,3 +173,9 @@ def test_comparing_apis_gives_each_a_line_of_one_panel():
     [panel] = panels("comparison", shown, by="backend")
     assert panel.about == "Against Vulkan"
     assert words(panel)[:4] == ["OpenGL", "CUDA", "-50.0%", "+10.0%"]
+
+
+def test_a_convolutions_filters_are_no_sweep():
+    sizes = ["64x64x3", "64x64x7", "64x64x11", "128x64x3", "256x64x3"]
+    [panel] = panels("scaling", run(*(row("conv", params={"size": size}) for size in sizes)))
+    assert [point["x"] for point in data(panel, "line")] == [4096, 8192, 16384]

@@ -12,7 +12,7 @@ from mangekyo.fft_names import BATCH
 from mangekyo.names import api_title
 from mangekyo.results.comparison import Comparison
 from mangekyo.results.correlation import Correlation
-from mangekyo.results.document import Result, Run, Scalar
+from mangekyo.results.document import Result, Run
 from mangekyo.results.fleet import Fleet
 from mangekyo.results.likeness import SETTINGS, TestKey, gpu_title, key_of
 from mangekyo.results.metrics import METRICS
@@ -22,8 +22,8 @@ SIDE_BY_SIDE = 8
 """Of more runs than this, each GPU shows its newest figures, and the rest is history."""
 
 _LADDERS = ("gemm", "conv", "reduce")
-_OTHER_WORK = ("nt", "tn", "tt")
-"""Variants of a ladder's workload that solve another problem, and so are no rungs."""
+_OTHER_WORK = ("NN", "NT", "TN", "TT")
+"""Variants of a ladder's workload that choose a layout, and so are no rungs."""
 _SHAPE = re.compile(r"[1-9]\d{0,14}(x[1-9]\d{0,14}){0,3}")
 _NOT_THE_TEST = ("backend", "gpu", "index", "driver", "mode", "library")
 
@@ -70,7 +70,7 @@ class Sweep(NamedTuple):
     points: list[Point]
 
     def size(self, point: Point) -> int:
-        return _size(point.row.params[self.param])
+        return math.prod(_sides(point.row, self.param)[0])
 
 
 @dataclass
@@ -181,27 +181,30 @@ def _gpu_names(run: Run) -> list[str]:
     return [f"{names[key]} #{key}" if twins[names[key]] > 1 else names[key] for key in keys]
 
 
-def _size(value: Scalar) -> int:
-    """A count, or the product of a shape's sides. 0 for anything else."""
-    text = str(value)
-    return math.prod(map(int, text.split("x"))) if _SHAPE.fullmatch(text) else 0
+def _sides(row: Result, param: str) -> tuple[list[int], list[int]]:
+    """Of a count or a shape: those that make up the size, and then a convolution's filter."""
+    text = str(row.params.get(param, ""))
+    sides = list(map(int, text.split("x"))) if _SHAPE.fullmatch(text) else []
+    return (sides[:2], sides[2:]) if row.workload == "conv" else (sides, [])
 
 
 def _sweeps(family: list[Point]) -> Iterator[Sweep]:
     values = grouped({param for point in family for param in point.key.params}, lambda p: p[0])
     for name in sorted(values):
         if name not in (*SETTINGS, BATCH, "occurrence") and len(values[name]) > 1:
-            yield from _sweeps_of(name, [p for p in family if _size(p.row.params.get(name, ""))])
+            yield from _sweeps_of(name, [p for p in family if _sides(p.row, name)[0]])
 
 
 def _sweeps_of(name: str, sized: list[Point]) -> Iterator[Sweep]:
     def rest(point: Point) -> Hashable:
+        sides, fixed = _sides(point.row, name)
         # A transform's batch shrinks as its size grows.
-        sides = str(point.row.params[name]).count("x")
-        return sides, tuple(param for param in point.key.params if param[0] not in (name, BATCH))
+        others = (param for param in point.key.params if param[0] not in (name, BATCH))
+        return len(sides), *fixed, *others
 
     for points in grouped(sized, rest).values():
         sweep = Sweep(name, points)
         lines = grouped(points, lambda point: (point.system, point.way)).values()
-        if any(len(set(map(sweep.size, line))) > 1 for line in lines):
+        fewest = 3 if points[0].row.workload == "conv" else 2  # It has two standard pictures.
+        if any(len(set(map(sweep.size, line))) >= fewest for line in lines):
             yield sweep

@@ -7,6 +7,7 @@ from mangekyo.report.charts.panel import Panel
 from mangekyo.report.charts.style import GREY
 from mangekyo.report.subject import Point, Subject, grouped
 from mangekyo.report.terminal import number
+from mangekyo.results.titles import test_name
 from mangekyo.text import printable
 
 _HEIGHT = 340
@@ -50,11 +51,11 @@ def _panel(subject: Subject, system: str, points: list[Point]) -> Panel:
         for x, y in [_place(point)]
     )
 
-    tests = grouped(points, lambda point: point.key).values()
+    tests = grouped(points, lambda point: test_name(point.row)).values()
     best = [max(own, key=lambda point: _place(point)[1]) for own in tests]
     best.sort(key=lambda point: (point.key not in subject.tests, -_place(point)[1]))
     names = (
-        {"x": x, "y": y, "text": printable(subject.titles[point.key])}
+        {"x": x, "y": y, "text": printable(test_name(point.row))}
         for point in best
         for x, y in [_place(point)]
     )
