@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import os
 import re
 
 import numpy as np
@@ -126,12 +127,14 @@ def test_another_devices_buffer_and_a_closed_device(gpu):
     other.close()
 
 
-def test_opening_and_closing_leaks_no_handles(gpu):
+def test_opening_and_closing_leaks_nothing(gpu):
+    many = int(os.environ.get("MANGEKYO_TEST_CYCLES", 8))
+
     def held():
         gc.collect()
         process = psutil.Process()
         handles = process.num_fds() if psutil.POSIX else process.num_handles()
-        return np.array([handles, process.num_threads()])
+        return np.array([handles, process.num_threads(), process.memory_info().rss >> 22])
 
     def cycles(count):
         for _ in range(count):
@@ -141,5 +144,6 @@ def test_opening_and_closing_leaks_no_handles(gpu):
                 assert x.read().sum() == 128
         return held()
 
-    before = cycles(2)
-    assert (cycles(8) - before < 8).all()
+    before = cycles(2 + many // 20)
+    growth = cycles(many) - before
+    assert (growth < 8).all(), f"handles, threads and blocks of 4 MiB: {growth}"
