@@ -78,7 +78,7 @@ install_requirements() {
     <"$checkout/pyproject.toml")
   uv_install "${requires[@]}"
   uv_install_for_windows --target "$cache/python/Lib/site-packages" \
-    -r "$checkout/pyproject.toml" --extra test
+    -r "$checkout/pyproject.toml" hypothesis jsonschema pytest pytest-xdist
 }
 
 # Makes one folder of the cache, afresh if an earlier try was cut short.
