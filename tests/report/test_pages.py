@@ -183,10 +183,10 @@ def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):
         store.save(each)
     write_fleet(tmp_path / "accept", healthy_nodes(3))
     manual = (Path(__file__).parents[2] / "docs" / "reports.md").read_text("utf-8")
-    lines = re.findall(r"^mangekyo ((?:plot|report) .*)", manual, re.MULTILINE)
+    lines = re.findall(r"^mangekyo ((?:plot|report|correlate) .*)", manual, re.MULTILINE)
     assert lines
     for line in lines:
         command(*shlex.split(line, comments=True))
     [script] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     exec(script, {})
-    assert (tmp_path / "charts" / "correlation.svg").exists()
+    assert {path.suffix for path in tmp_path.glob("charts/correlation.*")} == {".png", ".svg"}

@@ -1,7 +1,8 @@
 import click
 
-from mangekyo.cli.output import console, json_option, print_json
+from mangekyo.cli.output import console, json_option, note, print_json
 from mangekyo.errors import UsageError
+from mangekyo.text import printable
 
 
 @click.command("correlate")
@@ -17,6 +18,7 @@ from mangekyo.errors import UsageError
 )
 @click.option("--exclude", metavar="GPU[,GPU]", multiple=True, help="GPUs to leave out.")
 @click.option("--alias", metavar="A=B", multiple=True, help="Two names for one GPU. Repeatable.")
+@click.option("--plot", "folder", metavar="FOLDER", help="Also draw the bars and the scatter.")
 @json_option
 def command(
     runs: tuple[str, ...],
@@ -26,6 +28,7 @@ def command(
     metric: str,
     exclude: tuple[str, ...],
     alias: tuple[str, ...],
+    folder: str | None,
     as_json: bool,
 ) -> None:
     """Set our scores against 3DMark's, across GPUs.
@@ -49,6 +52,11 @@ def command(
         exclude=[name for names in exclude for name in names.split(",") if name.strip()],
         alias=[_pair(text) for text in alias],
     )
+    if folder is not None:
+        from mangekyo.api.reports import plot
+
+        [path] = plot(correlation, output=folder, chart="correlation").files
+        note(f"Wrote {printable(str(path))}")
     if as_json:
         print_json(correlation)
     else:
