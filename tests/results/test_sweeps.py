@@ -5,8 +5,13 @@ import sys
 from statistics import stdev
 
 import pytest
+from msgspec.structs import replace
 
+import made_files
 import mangekyo
+from made_runs import gpu, row, run
+from mangekyo.api.devices import inventory
+from mangekyo.errors import UsageError
 from user_workloads import write_workload
 
 QUICK = {"benchmark": 5, "warmup": 0}
@@ -15,14 +20,14 @@ QUICK = {"benchmark": 5, "warmup": 0}
 def test_repeats_are_fresh_processes_and_interleaved(mk, one_backend, tmp_path):
     log = "print(os.getpid(), setup.count, file=Path(__file__).with_name('log').open('a'), flush=1)"
     workload = write_workload(tmp_path, log)
-    run = mangekyo.bench(workload=workload, size="10,20", repeat=3, backend=one_backend, **QUICK)
+    made = mangekyo.bench(workload=workload, size="10,20", repeat=3, backend=one_backend, **QUICK)
     pids, sizes = zip(*map(str.split, (tmp_path / "log").read_text().splitlines()), strict=True)
     assert sizes == ("10", "20") * 3
     assert len(set(pids[::2])) == len(set(pids[1::2])) == 3
-    for row in run.results:
-        assert row.repeats.n == 3
-        assert row.repeats.standard_error == pytest.approx(stdev(row.repeats.scores) / 3**0.5, 1e-4)
-    assert "the mean of 3 processes" in mk("results", "show").stdout
+    for repeats in (each.repeats for each in made.results):
+        assert repeats.n == 3
+        assert repeats.standard_error == pytest.approx(stdev(repeats.scores) / 3**0.5, 1e-4)
+    assert mk("results", "show").stdout.count("N = 3") == 2
     assert "own processes" in mk("compare", "latest", "--by", "size").stdout
 
 
@@ -34,6 +39,39 @@ def test_a_dry_run_lists_each_case_and_saves_nothing(mk, one_backend, home):
     assert "particles=2048 flights=3" in said
     assert json.loads(mk(*sweep, "--json", "--time", 10, "--repeat", 2).stdout)["seconds"] > 120
     assert not (home / "runs").exists()
+
+
+@pytest.fixture
+def twins(monkeypatch, one_backend):
+    """Two of the GPU that is here, found with no worker."""
+    found = inventory()
+    first = next(g for g in found.gpus if any(a.backend == one_backend for a in g.adapters))
+    found.gpus = [replace(first, index=at) for at in (0, 1)]
+    monkeypatch.setattr("mangekyo.measure.survey.Survey.__init__", lambda self: None)
+    monkeypatch.setattr("mangekyo.measure.survey.Survey.__exit__", lambda *given: None)
+    monkeypatch.setattr("mangekyo.measure.survey.Survey.inventory", lambda *given: found)
+    return first.name
+
+
+def test_like(twins, one_backend, tmp_path, caplog):
+    def planned(like):
+        return mangekyo.dry_run(like=like, backend=one_backend).cases
+
+    def indexes(name, *used):
+        cases = planned(run(*(row(device=gpu(name, index=at)) for at in used)))
+        return sorted({case.device.index for case in cases})
+
+    assert (indexes(twins, 1), indexes(twins, 0, 1), indexes("Another", 1)) == ([1], [0, 1], [0])
+
+    log = tmp_path / "vkfft.txt"
+    log.write_text(made_files.vkfft())
+    sizes = {(c.library, c.params["size"], c.params["precision"]) for c in planned(log)}
+    assert sizes == {(None, "8", "fp32"), (None, "16", "fp32"), (None, "8", "fp64")}
+
+    assert {case.workload for case in planned(run(row(), row("mine"), row("mine")))} == {"stream"}
+    assert caplog.text.count("mine") == 1
+    with pytest.raises(UsageError, match="mine is not built in"):
+        planned(run(row("mine")))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

@@ -73,6 +73,8 @@ def _planned(options: Options) -> "Iterator[tuple[Survey, Inventory, list[Case]]
         if earlier and not choice.backends:
             used = {row.backend for row in earlier.results if row.status != "unsupported"}
             choice = choice._replace(backends=[b for b in inventory.backends() if b in used])
+        if earlier and not (choice.gpus or choice.driver or choice.warp):
+            choice = choice._replace(gpus=_gpus_of(earlier, inventory))
         if capture:
             tests = [replace(test, capture=capture) for test in tests]
             able = [each for each in inventory.backends() if each in renderdoc.BACKENDS]
@@ -81,6 +83,15 @@ def _planned(options: Options) -> "Iterator[tuple[Survey, Inventory, list[Case]]
             yield survey, inventory, paired_cases(tests, inventory, choice)
         else:
             yield survey, inventory, cases_of(tests, select(inventory, choice))
+
+
+def _gpus_of(run: Run, inventory: Inventory) -> list[str]:
+    """The indexes of the GPUs that a run used, if they are all here. Otherwise none."""
+    if any("multi_gpu" in row.params for row in run.results):
+        return []
+    here = {(gpu.index, each.name) for gpu in inventory.gpus for each in (gpu, *gpu.adapters)}
+    used = dict.fromkeys((row.device.index, row.device.name) for row in run.results)
+    return list(dict.fromkeys(str(index) for index, _ in used)) if used.keys() <= here else []
 
 
 def dry_run(**options: Unpack[Options]) -> DryRun:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
+from msgspec import structs
+
 from mangekyo.errors import UsageError
 from mangekyo.gpu.buffer import Memory
 from mangekyo.gpu.device import DEFAULT_RESOLUTION
@@ -16,6 +18,7 @@ from mangekyo.measure.options import Options, flag, flights_of, mode_of, parse_r
 from mangekyo.names import choose
 from mangekyo.quantities import listed
 from mangekyo.results.document import Mode, Result, Run
+from mangekyo.text import printable
 from mangekyo.workloads import catalogue
 from mangekyo.workloads.base import Params, Setup, Size, SizeOption, Workload
 from mangekyo.workloads.sharing import Sharing
@@ -175,9 +178,16 @@ def tests_like(run: Run, mode: Mode | None) -> list[Test]:
     modes = {row.mode for row in run.results}
     drawn: Mode = "window" if "window" in modes else "offscreen"
     ran_in = drawn if drawn in modes else "headless"
-    tests = [_test_like(row, mode or ran_in) for row in run.results if row.status != "unsupported"]
+    rows = [row for row in run.results if row.status != "unsupported"]
+    if run.source != "mangekyo":  # another tool's library gives way to Mangekyo's own kernel
+        rows = [structs.replace(row, library=None) for row in rows]
+    tests = [_test_like(row, mode or ran_in) for row in rows]
+    lacking = sorted({row.workload for row, test in zip(rows, tests, strict=True) if not test})
+    why = f"{printable(', '.join(lacking))} is not built in, or not at that version"
     if not any(tests):
-        raise UsageError(f"the run {run.id} has no test that Mangekyo can repeat")
+        raise UsageError(f"the run {run.id} has no test to repeat" + f": {why}" * bool(lacking))
+    if lacking:
+        _log.warning("Left out some tests: %s", why)
     return list(dict.fromkeys(filter(None, tests)))
 
 
@@ -186,8 +196,6 @@ def _test_like(row: Result, mode: Mode) -> Test | None:
     size = row.params.get(workload.size_option) if workload else None
     known = workload and (row.variant or "") in (workload.variants or [""])
     if not workload or not known or size is None or row.version != workload.version:
-        advice = ": name its file with --workload" if workload is None else ""
-        _log.warning("Left out %s, which is not a test of this version%s", row.workload, advice)
         return None
     precision = str(row.params["precision"]) if "precision" in row.params else None
     [shape] = workload.parse_size(str(size), row.variant, precision)

@@ -110,6 +110,9 @@ def _test(
             *((f" {cells[n]}".rjust(w), "bold" * (n == "Score")) for n, w in columns.items())
         )
         yield line + text(f" {_BOUND[row.bottleneck]}" if row.bottleneck else "")
+        if row.repeats and row.repeats.standard_error is not None:
+            spread = f"standard error {number(row.repeats.standard_error)}, N = {row.repeats.n}"
+            yield text(f"   {spread}", "dim")
         if twice and row.device.driver:
             yield text(f"   {row.device.driver}", "dim")
     if errors := [row.figures["error"] for row in rows if "error" in row.figures]:
