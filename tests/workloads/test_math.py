@@ -84,7 +84,7 @@ TRACE = ("pathtrace", {"size": "300x200"})
     ("case", "old", "new"),
     [
         (GEMM, "min(params.k, DEPTH)", "min(params.k, DEPTH) - 1u"),
-        (GEMM, "if (row < params.m) {", "if (row < params.m && row % 100u != 7u) {"),
+        (GEMM, "&& column < params.n)", "&& column < params.n && row % 100u != 7u)"),
         (CONV, "if (GLOBAL_X < items && y", "if (y % 100u != 7u && GLOBAL_X < items && y"),
         (CONV, "x < items && y < params.height", "x < items && y < params.height - 1u"),
         (MANDELBROT, "left != 0u; left -= 8u", "left != 8u; left -= 8u"),

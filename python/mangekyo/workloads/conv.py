@@ -87,7 +87,7 @@ class Conv(Workload):
             plan.routine = _cupy_routine(image, given, result, (height, pitch), taps)
             return plan
         arguments: dict[str, Any] = {"image": image, "result": result, **shape}
-        if setup.variant in ("naive", "shared"):
+        if setup.variant in ("naive", "shared", "constant"):
             arguments["given_weights"] = given
         plan.tuning, plan.frame = tune(
             gpu,
@@ -120,7 +120,7 @@ def _dispatch(
     else:
         require_shared(gpu, 4 * (2 * wide + taps - 1) * (high + taps - 1))
     if variant in ("shared", "constant"):
-        defines["WEIGHT_TABLE"] = "given_weights" if variant == "shared" else "weights"
+        defines |= {"CONSTANT_WEIGHTS": "1"} if variant == "constant" else {}
         variant = "tiled"
     kernel = gpu.kernel("conv", variant, defines, needs=["shared_memory"])
     return kernel.dispatch((width, height), **arguments)
