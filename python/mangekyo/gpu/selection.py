@@ -68,7 +68,7 @@ def gpus_named(text: str, gpus: Sequence[Gpu]) -> list[Gpu]:
         found = [gpu for gpu in gpus if _squeezed(gpu.name) == part] or [
             gpu
             for gpu in gpus
-            if any(part in _squeezed(each.name) for each in (gpu, *gpu.adapters))
+            if any(part in _squeezed(name) for name in (gpu.name, *(a.name for a in gpu.adapters)))
         ]
     if len(found) > 1:
         raise UsageError(f"--gpu {text!r} matches several GPUs: give an index ({_listing(found)})")
