@@ -63,9 +63,15 @@ def test_a_frame_that_drew_nothing_is_not_set_beside_one_that_drew():
     assert "CUDA" not in words(panel)
 
 
-def test_twins_get_their_own_bars():
-    [panel] = panels("scores", run(row(device=gpu(index=0)), row(device=gpu(index=1))))
-    assert {"Card A #0", "Card A #1"} <= set(words(panel))
+def test_twins_are_told_apart_however_long_their_name():
+    name = "Acme Very Large Professional Accelerator 9000 Ultra Max 96GB"
+    [panel] = panels("scores", run(*(row(device=gpu(name, index=at)) for at in (0, 1))))
+    assert " ".join(words(panel)[:4]) == f"{name} #0 {name} #1"
+
+
+def test_a_crowded_panel_says_that_it_left_curves_out():
+    rows = (row(device=gpu(f"G{n}"), params={"size": size}) for n in range(17) for size in (1, 2))
+    assert panels("scaling", run(*rows))[0].about.endswith("only the first 16 curves")
 
 
 def test_scaling_marks_where_the_cpu_stops_being_the_limit():

@@ -1,6 +1,7 @@
 """Panels of labelled lines: bars, stacked bars and intervals."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import wrap
 from typing import NamedTuple
 
 from mangekyo.report.charts.panel import CHARACTER, as_given, field, layer, legend
@@ -12,7 +13,8 @@ MOST_BARS = 40
 _LINE = 23
 _BAR = 13
 _WIDEST_LABEL = 128
-_WIDEST_HEADING = 315
+_WIDEST_HEADING = 325
+_HEADING_LETTERS = 44
 _Y = field("line", "ordinal", axis=None)
 
 
@@ -50,7 +52,8 @@ class _Lines:
         for bar in bars[:MOST_BARS]:
             if bar.heading != heading:
                 heading = bar.heading
-                self._headings.append({"line": len(self), "text": printable(heading)})
+                for text in wrap(printable(heading), _HEADING_LETTERS, max_lines=3):
+                    self._headings.append({"line": len(self), "text": text})
             self.bars[len(self)] = bar
         if len(bars) > MOST_BARS:
             more = f"and {len(bars) - MOST_BARS:,} more"

@@ -13,6 +13,7 @@ from mangekyo.text import printable
 
 HEIGHT = 190
 
+_MOST_SERIES = 16
 _NARROWEST = 290
 _LONGEST_NAME = 130
 _MOST_NAMES = 60
@@ -28,8 +29,8 @@ class Series(NamedTuple):
 
 
 def series_of(points: Iterable[Point], whose: Callable[[Point], str]) -> list[Series]:
-    """One for each API of each owner, as many as there are shapes."""
-    lines = list(grouped(points, lambda point: (whose(point), point.way)).items())[: len(SHAPES)]
+    """One for each API of each owner."""
+    lines = list(grouped(points, lambda point: (whose(point), point.way)).items())[:_MOST_SERIES]
     owners = list(dict.fromkeys(owner for (owner, _), _ in lines))
     one_way = len({way for (_, way), _ in lines}) == 1 < len(owners)
     colours = {way: colour_of(own[0].row) for (_, way), own in lines}
@@ -41,13 +42,19 @@ def series_of(points: Iterable[Point], whose: Callable[[Point], str]) -> list[Se
             printable(
                 ", ".join(filter(None, (way * (not one_way), owner * (len(owners) > 1)))) or owner
             ),
-            OTHER_COLOURS[at] if one_way else colours[way],
-            SHAPES[at],
+            OTHER_COLOURS[at % len(OTHER_COLOURS)] if one_way else colours[way],
+            SHAPES[(at + at // len(SHAPES)) % len(SHAPES)],
             DASHES[owners.index(owner) % len(DASHES)],
             own,
         )
         for at, ((owner, way), own) in enumerate(lines)
     ]
+
+
+def left_out(points: Sequence[Point], series: Sequence[Series]) -> str:
+    """For a panel's subtitle."""
+    full = sum(len(each.points) for each in series) < len(points)
+    return f" · only the first {len(series)} curves" if full else ""
 
 
 class Axes:

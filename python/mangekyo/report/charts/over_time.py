@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from mangekyo.report.charts.by_test import described, score_text, unit_text
-from mangekyo.report.charts.curves import Axes, Series, axis, series_of
+from mangekyo.report.charts.curves import Axes, Series, axis, left_out, series_of
 from mangekyo.report.charts.panel import Panel, field
 from mangekyo.report.charts.style import Spec
 from mangekyo.report.subject import Point, Subject, grouped
@@ -38,7 +38,9 @@ def frame_times(subject: Subject) -> Iterator[Panel]:
             for sensor, traces in sensed.items()
         ]
         frames = [_frames(each.points[0]) for each in series]
-        yield Panel(title, " · ".join(["ms", *most]), _traces(series, frames))
+        yield Panel(
+            title, " · ".join(["ms", *most]) + left_out(points, series), _traces(series, frames)
+        )
         for sensor, traces in sensed.items() if _watched(points) else ():
             name, unit = _SENSORS[sensor]
             yield Panel(f"{title}: {name}", unit, _traces(series, traces))

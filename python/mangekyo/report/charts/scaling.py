@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from mangekyo.report.charts.by_test import score_text, unit_text
-from mangekyo.report.charts.curves import Axes, axis, log_axis, series_of
+from mangekyo.report.charts.curves import Axes, axis, left_out, log_axis, series_of
 from mangekyo.report.charts.panel import Panel
 from mangekyo.report.charts.style import Spec
 from mangekyo.report.figures import size_text
@@ -26,9 +26,10 @@ def scaling(subject: Subject) -> Iterator[Panel]:
         first = sweep.points[0]
         fixed = (w for w in size_text(first.row).split() if not w.startswith(f"{sweep.param}="))
         settings = " ".join(fixed)
+        cut = left_out(sweep.points, series_of(sweep.points, lambda point: point.system))
         about = " · ".join(filter(None, (unit_text(first), settings)))
         score = _curves(sweep, lambda point: point.score, axis("y", None))
-        yield Panel(test_name(first.row), about, score)
+        yield Panel(test_name(first.row), about + cut, score)
         rates = [point.row.fps for point in sweep.points if point.row.fps and point.row.fps > 0]
         if len(rates) == len(sweep.points) and any(map(_starved, sweep.points)):
             y = log_axis("y", None, min(rates) / 2, max(rates) * 1.5)
@@ -37,7 +38,7 @@ def scaling(subject: Subject) -> Iterator[Panel]:
             aside = f"nothing drawn on {', '.join(undrawn)}" if undrawn and len(modes) > 1 else ""
             about = " · ".join(filter(None, ("frames/s", settings, aside)))
             rate = _curves(sweep, lambda point: point.row.fps or 0, y)
-            yield Panel(f"{test_name(first.row)}: frame rate", about, rate)
+            yield Panel(f"{test_name(first.row)}: frame rate", about + cut, rate)
 
 
 def _starved(point: Point) -> bool:

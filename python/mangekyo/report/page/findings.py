@@ -29,6 +29,7 @@ def findings(subject: Subject) -> list[Finding]:
         *_best_api(subject),
         *_limits(subject),
         *_libraries(subject),
+        *_agreement(subject),
         *_outliers(subject),
         *_cautions(subject),
         *_trust(subject),
@@ -148,6 +149,15 @@ def _libraries(subject: Subject) -> Iterator[Finding]:
     if ratios:
         said = [f"{geometric_mean(each):.2f}x the speed of {name}" for name, each in ratios.items()]
         yield Finding(f"Through their best API, the kernels run at {some(said)}.")
+
+
+def _agreement(subject: Subject) -> Iterator[Finding]:
+    if related := subject.correlation:
+        gpus = counted(len(related.rows), "GPU")
+        fit = (
+            "no line can be fitted" if related.r_squared is None else f"R² {related.r_squared:.3f}"
+        )
+        yield Finding(f"{related.workload} against 3DMark {related.test}, across {gpus}: {fit}.")
 
 
 def _outliers(subject: Subject) -> Iterator[Finding]:

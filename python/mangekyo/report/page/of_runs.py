@@ -44,6 +44,8 @@ def title_of(subject: Subject) -> str:
     if subject.comparison and len(sides := subject.comparison.sides) == 2:
         return f"{sides[1].name} against {sides[0].name}"
     gpus = list(dict.fromkeys(point.gpu for point in subject.points))
+    if not gpus and subject.correlation:
+        gpus = [row.gpu for row in subject.correlation.rows]
     return counted(len(gpus), "GPU") if gpus[2:] else some(gpus or ["Results"])
 
 
