@@ -77,6 +77,7 @@ class Rig:
     def card(self, sensor):
         """The software device is taken for a card with this sensor."""
         join = survey.join
+        self._patch.setitem(checkup.LOADS, "auto", ("memory",))  # the quickest to compile
         self._patch.setattr(
             survey, "join", lambda a: [replace(g, kind="discrete") for g in join(a)]
         )
@@ -98,7 +99,7 @@ def rig(monkeypatch, one_backend, shared_home, tmp_path):
     monkeypatch.setattr("mangekyo.api.check.cards_on_the_bus", list)
     monkeypatch.setattr(checkup, "BUDGET", Budget(frames=5, warmup=0))
     monkeypatch.setattr(checkup, "SECOND_BUDGET", checkup.BUDGET)
-    monkeypatch.setattr(checkup, "RETRIES", 1)
+    monkeypatch.setattr(checkup, "RETRIES", 0)
     monkeypatch.setattr(checkup, "LOAD_SECONDS", 0.3)
     monkeypatch.setitem(checkup._PICTURE, "particles", 500)
     monkeypatch.setitem(checkup._TRANSFER, "size", "64k")

@@ -55,7 +55,8 @@ def test_half_speed_fails_beside_a_twin_and_a_baseline(rig):
             assert "50% of the baseline's" in findings(slow)[speed][1]
 
 
-def test_a_passing_slowness_is_measured_again(rig, tmp_path):
+def test_a_passing_slowness_is_measured_again(rig, tmp_path, monkeypatch):
+    monkeypatch.setattr("mangekyo.health.checkup.RETRIES", 1)
     rig.twins()
     rig.inject("""
         slow = not os.path.exists("seen")

@@ -4,6 +4,8 @@ import re
 import shlex
 from pathlib import Path
 
+from mangekyo.health.choices import LOADS
+
 PAGE = (Path(__file__).parents[2] / "docs/health.md").read_text(encoding="utf-8")
 SMALL = ["--resolution", "64x36", "--iter", "2", "--benchmark", "5", "--warmup", "0"]
 
@@ -15,6 +17,7 @@ def blocks(language):
 def test_the_examples_run(rig, monkeypatch, capsys):
     monkeypatch.setattr("mangekyo.api.burn.parse_seconds", lambda *typed: 0.1)
     rig.inject("milliseconds(lambda index: 1)")
+    monkeypatch.setitem(LOADS, "auto", ("memory",))  # the quickest to compile
     commands = [shlex.split(line)[1:] for line in blocks("sh").splitlines()]
     for arguments in commands:
         if arguments[0] != "bench":
