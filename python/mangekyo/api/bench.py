@@ -89,7 +89,8 @@ def _gpus_of(run: Run, inventory: Inventory) -> list[str]:
     """The indexes of the GPUs that a run used, if they are all here. Otherwise none."""
     if any("multi_gpu" in row.params for row in run.results):
         return []
-    here = {(gpu.index, each.name) for gpu in inventory.gpus for each in (gpu, *gpu.adapters)}
+    here = {(gpu.index, gpu.name) for gpu in inventory.gpus}
+    here |= {(gpu.index, each.name) for gpu in inventory.gpus for each in gpu.adapters}
     used = dict.fromkeys((row.device.index, row.device.name) for row in run.results)
     return list(dict.fromkeys(str(index) for index, _ in used)) if used.keys() <= here else []
 
