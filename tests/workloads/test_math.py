@@ -1,11 +1,16 @@
 """gemm, conv, fractal and pathtrace."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from mangekyo.cli.main import main
 from mangekyo.errors import UsageError
 from mangekyo.measure.cases import tests_of as cases_of
 from mangekyo.workloads import conv, gemm
@@ -148,3 +153,14 @@ def test_checked_lines_hold_both_ends_and_stay_few(side, depth):
     assert (lines[0], lines[-1]) == (0, side - 1)
     assert (np.diff(lines) > 0).all()
     assert len(lines) * depth <= 6 * 2**20
+
+
+def test_the_examples_in_the_docs_run(home, one_backend):
+    page = (Path(__file__).parents[2] / "docs" / "math-workloads.md").read_text(encoding="utf-8")
+    examples = re.findall(r"^mangekyo (bench .*)", page, re.M)
+    assert len(examples) > 3
+    for example in examples:
+        arguments = [*example.split(), "--backend", one_backend, "--dry-run"]
+        done = CliRunner().invoke(main, arguments)
+        assert done.exit_code == 0, done.output
+        assert arguments[2].split(",")[0] in done.stdout
