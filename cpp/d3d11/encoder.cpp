@@ -29,15 +29,19 @@ ContextEncoder::Views ContextEncoder::make_views(const Device& device, const Pro
     } else if (program.pipeline->desc.slots[slot] == Slot::write_buffer) {
       D3D11_UNORDERED_ACCESS_VIEW_DESC desc{DXGI_FORMAT_R32_TYPELESS, D3D11_UAV_DIMENSION_BUFFER};
       desc.Buffer = {first, words, D3D11_BUFFER_UAV_FLAG_RAW};
+      ComPtr<ID3D11UnorderedAccessView> view;
       DX_CHECK(device.handle, CreateUnorderedAccessView, handle_of(binding.buffer), &desc,
-               &views.written.emplace_back());
-      owned_.emplace_back().Attach(views.written.back());
+               view.GetAddressOf());
+      owned_.emplace_back(view.Get());
+      views.written.push_back(view.Get());
     } else {
       D3D11_SHADER_RESOURCE_VIEW_DESC desc{DXGI_FORMAT_R32_TYPELESS, D3D11_SRV_DIMENSION_BUFFEREX};
       desc.BufferEx = {first, words, D3D11_BUFFEREX_SRV_FLAG_RAW};
+      ComPtr<ID3D11ShaderResourceView> view;
       DX_CHECK(device.handle, CreateShaderResourceView, handle_of(binding.buffer), &desc,
-               &views.read.emplace_back());
-      owned_.emplace_back().Attach(views.read.back());
+               view.GetAddressOf());
+      owned_.emplace_back(view.Get());
+      views.read.push_back(view.Get());
     }
   }
   return views;

@@ -26,7 +26,7 @@ install_apt_packages() {
 
 make_debian() {
   unshare --mount mmdebstrap --quiet --variant=extract \
-    --include=base-files,coreutils,dash,dxvk-wine64,libegl1,libgl1,mesa-vulkan-drivers,wine,wine64 \
+    --include=base-files,coreutils,dash,dxvk-wine64,libc-bin,libegl1,libgl1,mesa-vulkan-drivers,wine,wine64 \
     trixie "$cache/debian"
   # Unpacking skips the packages' scripts, and this is all that Wine needs of them. It loads from
   # its own folder only DLLs that carry its mark after the DOS header.
