@@ -25,6 +25,19 @@ def wait_for(condition):
     pytest.fail("it never happened")
 
 
+def press_ctrl_c(process):
+    if sys.platform != "win32":
+        process.send_signal(signal.SIGINT)
+        return
+    # Windows sends it to all that share the sender's console, so another process does that.
+    code = (
+        "import ctypes; k = ctypes.windll.kernel32; k.FreeConsole();"
+        f"assert k.AttachConsole({process.pid}); k.SetConsoleCtrlHandler(None, True);"
+        "assert k.GenerateConsoleCtrlEvent(0, 0)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def gone(pid):
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
@@ -74,13 +87,13 @@ def test_finished_rows_survive_and_workers_do_not(home, one_backend, tmp_path, h
     with subprocess.Popen(
         [sys.executable, "-m", "mangekyo", "bench", *options, "--backend", one_backend],
         stdout=subprocess.PIPE,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     ) as process:
         wait_for((tmp_path / "stuck").exists)
         if how == "kill":
             process.kill()
         else:
-            process.send_signal(getattr(signal, "CTRL_BREAK_EVENT", signal.SIGINT))
+            press_ctrl_c(process)
             assert b"triple" in process.communicate(timeout=20)[0]
             assert process.returncode == 130
     wait_for(lambda: gone(int((tmp_path / "pid").read_text())))
