@@ -155,7 +155,7 @@ def test_checked_lines_hold_both_ends_and_stay_few(side, depth):
     assert len(lines) * depth <= 6 * 2**20
 
 
-def test_the_examples_in_the_docs_run(home, one_backend):
+def test_the_examples_in_the_docs_name_cases(home, one_backend):
     page = (Path(__file__).parents[2] / "docs" / "math-workloads.md").read_text(encoding="utf-8")
     examples = re.findall(r"^mangekyo (bench .*)", page, re.M)
     assert len(examples) > 3
