@@ -140,7 +140,7 @@ windows_python() {
     --setenv WINEDLLOVERRIDES "d3dcompiler_47=n;ucrtbase=n,b;d3d11,dxgi=$direct3d11;mscoree,mshtml,winedbg.exe,winemenubuilder.exe=d" \
     --setenv WINE_D3D_CONFIG renderer=vulkan --setenv VK_ICD_FILENAMES /usr/share/vulkan/icd.d/lvp_icd.json \
     --setenv DXVK_LOG_LEVEL none --setenv DXVK_LOG_PATH none --setenv DXVK_STATE_CACHE disable \
-    --setenv PYTHONPATH 'Z:\checkout\build\windows\site' \
+    --setenv PYTHONPATH 'Z:\checkout\build\windows\site;Z:\checkout\tools\windows' \
     sh -ec 'mkdir /tmp/prefix; cd /cache/prefix; cp -a *.reg .update-timestamp dosdevices /tmp/prefix
       ln -s /cache/prefix/drive_c /tmp/prefix; cd /checkout
       exec wine64 /cache/python/python.exe "$@"' sh "$@"
