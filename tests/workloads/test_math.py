@@ -88,7 +88,7 @@ TRACE = ("pathtrace", {"size": "300x200"})
 @pytest.mark.parametrize(
     ("case", "old", "new"),
     [
-        (GEMM, "min(params.k, DEPTH)", "min(params.k, DEPTH) - 1u"),
+        (GEMM, "at <= end ?", "at < end ?"),
         (GEMM, "&& column < params.n)", "&& column < params.n && row % 100u != 7u)"),
         (CONV, "if (GLOBAL_X < items && y", "if (y % 100u != 7u && GLOBAL_X < items && y"),
         (CONV, "x < items && y < params.height", "x < items && y < params.height - 1u"),

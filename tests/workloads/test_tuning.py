@@ -59,5 +59,11 @@ def test_a_software_driver_takes_the_first_that_fits(search, monkeypatch):
     assert search([{"groups": 1, "shared": 2**30}, *GROUPS]) == (3, [3])
 
 
+def test_a_slow_compiler_ends_the_search_early(search, fewest_wins, monkeypatch):
+    monkeypatch.setattr(tuning, "_COMPILE_SECONDS", -1)
+    assert search(GROUPS)[0] == 3
+    assert search(GROUPS) == (3, [3])
+
+
 def test_neighbouring_sizes_share_a_class():
     assert size_class(4095, 4097, 1) == size_class(4096, 4096, 1) != size_class(4096, 2048, 1)

@@ -21,7 +21,9 @@ Work = Sequence[Command]
 _ROUNDS = 3
 _ROUND_SECONDS = 0.003
 _MOST_FRAMES = 64
-_SEARCH_SECONDS = 2.0
+# Together these stay well inside a worker's deadline. Candidates that come later are left out.
+_COMPILE_SECONDS = 12.0
+_SEARCH_SECONDS = 4.0
 _LONGEST_FRAME_SECONDS = 0.5
 # An earlier candidate keeps its place against a gain this small, so that noise seldom decides.
 _MARGIN = 0.005
@@ -54,6 +56,7 @@ def tune(
         seconds = _race(gpu, frames)
         least = min(seconds.values())
         best = next(place for place, each in seconds.items() if each <= least * (1 + _MARGIN))
+    if searches(gpu):
         keep(str(best).encode(), *entry)
     return candidates[best], frames[best]
 
@@ -77,7 +80,9 @@ def _fitting(
     candidates: Sequence[Tuning], frame: Callable[[Tuning], Work], every: bool
 ) -> dict[int, Work]:
     """The commands of those that the device takes, by place. Their kernels compile side by side."""
-    frames, refusal = {}, Unsupported("no tile or group size fits this device")
+    frames: dict[int, Work] = {}
+    refusal = Unsupported("no tile or group size fits this device")
+    deadline = time.perf_counter() + _COMPILE_SECONDS
     for batch in [range(len(candidates))] if every else [[at] for at in range(len(candidates))]:
         for place in batch:
             try:
@@ -85,6 +90,9 @@ def _fitting(
             except Unsupported as error:
                 refusal = error
         for place, commands in list(frames.items()):
+            if place != min(frames) and time.perf_counter() > deadline:
+                del frames[place]
+                continue
             try:
                 for kernel in {each.kernel for each in commands if isinstance(each, Launch)}:
                     _ = kernel.handle  # a group may prove too large only once it is compiled
