@@ -32,13 +32,15 @@ def test_one_gpu_is_lost_and_the_other_goes_on(rig, act, status, words):
     assert 0 < well["figures"]["stability"] <= 1
 
 
-def test_a_gpu_that_crawls_has_stopped_making_progress(rig):
-    rig.inject("""
+@pytest.mark.parametrize("frame", [0, 12])
+def test_a_gpu_that_crawls_has_stopped_making_progress(rig, monkeypatch, frame):
+    monkeypatch.setattr("mangekyo.health.burner._SET_UP_SECONDS", 0)
+    rig.inject(f"""
         def crawl(gpu):
             while True:
                 gpu.fill(gpu.empty(1), 0)
                 time.sleep(0.3)
-        on(0, crawl, after=8)
+        on(0, crawl, after={frame})
     """)
     [row] = burned(rig, "--time", 60, "--timeout", 4, code=1)
     assert row["status"] == "timeout"

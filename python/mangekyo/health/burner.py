@@ -21,6 +21,7 @@ from mangekyo.names import api_title
 from mangekyo.results.document import Result, Status
 
 _FAULTS_SECONDS = 5.0
+_SET_UP_SECONDS = 120.0
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Burner:
         self._routes, self._heat, self._monitor = routes, heat, monitor
         self._route = routes[0]
         self._lock = threading.Lock()
-        self._heard: float | None = None
+        self._heard = 0.0
         self._faults: list[MemoryFaults | None] = [None, None]
         self._power_limit: float | None = None
         self._done = False
@@ -104,7 +105,7 @@ class Burner:
         self.failure = self.failure or (status, reason)
 
     def _watch(self, worker: Worker, halt: threading.Event) -> None:
-        over = threading.Event()
+        over, self._heard = threading.Event(), time.monotonic()
         with ThreadPoolExecutor(1) as pool:
             outcome = pool.submit(
                 worker.result, self._heat.timeout, lambda event: self._hear(worker, event), over
@@ -131,17 +132,16 @@ class Burner:
 
     def _feel(self) -> None:
         """Raises if the burn must stop."""
-        if self._heard is None:
-            return
         with self._lock:
-            for reading in self._monitor.take():
+            for reading in self._monitor.take() if self.speeds else ():
                 self.vitals.add(reading)
         hottest, limit = self.vitals.hottest, self._heat.max_celsius
         if hottest and hottest >= limit:
             raise MangekyoError(f"stopped at {hottest:.0f} °C: the limit is {limit:g} °C")
         # A GPU that crawls still tells the worker's own watchdog that it lives.
-        if time.monotonic() - self._heard > self._heat.timeout + INTERVAL_SECONDS:
-            raise WorkerHung(f"no progress for {self._heat.timeout:g} s")
+        patience = self._heat.timeout + (0 if self.speeds else _SET_UP_SECONDS)
+        if time.monotonic() - self._heard > patience + INTERVAL_SECONDS:
+            raise WorkerHung(f"no progress for {patience:g} s")
 
     def _count_faults(self) -> None:
         self._faults[1] = (
