@@ -51,6 +51,16 @@ def test_a_broken_kernel_is_wrong(one_gpu, variant, size, old, new):
     assert_caught(one_gpu, "bandwidth", old, new, variant=variant, size=size)
 
 
+@pytest.mark.parametrize("variant", ["axpy", "dot"])
+def test_verifies_after_a_search(one_gpu, monkeypatch, variant):
+    monkeypatch.setattr("mangekyo.workloads.tuning.searches", lambda gpu: True)
+    monkeypatch.setattr(
+        "mangekyo.workloads.bandwidth.CANDIDATES", [{"threads": 1024}, {"threads": 128}]
+    )
+    fields = assert_verified(one_gpu, "bandwidth", variant=variant, size=100_003)
+    assert fields["tuning"]["threads"] in (1024, 128)
+
+
 def test_a_size_is_a_count_or_bytes():
     parse = Bandwidth().parse_size
     assert parse("512MiB", "copy", "fp32") == parse("128M", "copy", "fp32") == [(2**27,)]

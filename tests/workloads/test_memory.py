@@ -80,7 +80,9 @@ def test_any_shape_verifies(one_gpu, workload, variant, sides, data):
     assert_verified(one_gpu, workload, variant=variant, size=size)
 
 
-@pytest.mark.parametrize(("module", "size"), [(reduce, 70_001), (stencil, "67x19x11")])
+@pytest.mark.parametrize(
+    ("module", "size"), [(reduce, 70_001), (stencil, "67x19x11"), (lbm, "67x5x3")]
+)
 def test_every_candidate_of_the_search_verifies(one_gpu, monkeypatch, module, size):
     for candidate in module.CANDIDATES:
         monkeypatch.setattr(module, "CANDIDATES", [candidate])
@@ -153,6 +155,11 @@ def test_the_tour_visits_each_node_once(nodes):
 def test_the_tour_has_no_stride_to_prefetch():
     steps = np.diff(latency.node_at(np.arange(4096), 2**20).astype(np.int64))
     assert np.unique(steps, return_counts=True)[1].max() < len(steps) / 100
+
+
+def test_the_running_total_starts_after_the_search(one_gpu, monkeypatch):
+    monkeypatch.setattr("mangekyo.workloads.tuning.searches", lambda gpu: True)
+    assert_verified(one_gpu, "reduce", size=300_007)
 
 
 def test_the_collision_keeps_mass_and_momentum():

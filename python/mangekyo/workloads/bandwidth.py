@@ -1,6 +1,7 @@
 """Memory bandwidth, and at small sizes each cache's."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -29,9 +30,10 @@ from mangekyo.workloads.arrays import (
 )
 from mangekyo.workloads.base import GB_PER_S, Plan, Probe, Setup, Size, Workload
 from mangekyo.workloads.checks import Indices, close, equal, roundoff, sample
+from mangekyo.workloads.tuning import size_class, tune
 
 SCALE = 0.40625
-THREADS = 256
+CANDIDATES = [{"threads": threads} for threads in (256, 512, 1024, 128)]
 TURNS = LAP_STEP
 
 _SEEDS = {"a": 1, "b": 2, "c": 3}
@@ -84,17 +86,15 @@ class Bandwidth(Workload):
     def plan(self, gpu: Device, setup: Setup) -> Plan:
         variant, real = str(setup.variant), REALS[setup.precision]
         gpu.require(*real.needs)
-        packs, threads = ceil_div(setup.count, real.lanes), group_threads(gpu, THREADS)
+        packs, threads = ceil_div(setup.count, real.lanes), group_threads(gpu)
         once = variant == "axpy" or setup.library
         laps = 1 if once else laps_for(gpu, max(packs, threads) * PACK_BYTES)
         case = _Case(gpu, variant, real, packs, threads, laps)
-        build = {"read": _gather, "dot": _gather, "axpy": _update}.get(variant, _store)
-        plan = _routine(case) if setup.library else build(case)
+        plan = _routine(case) if setup.library else _tuned(case)
 
         operation, elements = _OPERATIONS[variant], setup.count * laps
         plan.work = plan.traffic = operation.crossings * real.dtype.itemsize * elements
         plan.flops, plan.bound = operation.flops * elements, "memory"
-        plan.tuning = {} if setup.library else {"threads": threads, "laps": laps}
         return plan
 
 
@@ -112,12 +112,17 @@ class _Case:
     packs: int
     threads: int
     laps: int
+    arrays: dict[str, Pieces] = field(default_factory=dict)
+    """Shared by the candidates of a search."""
 
     def kernel(self, entry: str) -> Kernel:
         return array_kernel(self.gpu, entry, self.variant, self.real, self.threads)
 
     def array(self, name: str, filled: bool = True) -> Pieces:
-        return self.gpu.pieces(self.packs, self.real.pack, name, _SEEDS[name] if filled else None)
+        if name not in self.arrays:
+            seed = _SEEDS[name] if filled else None
+            self.arrays[name] = self.gpu.pieces(self.packs, self.real.pack, name, seed)
+        return self.arrays[name]
 
     def pieces(self, **outputs: Pieces) -> list[tuple[int, int, dict[str, Buffer]]]:
         """Each piece's first pack, its length, and its part of each array."""
@@ -163,6 +168,21 @@ def _routine(case: _Case) -> Plan:
     copies = case.variant == "copy"
     routine = partial(cupy.copyto, out, *inputs) if copies else partial(cupy.add, *inputs, out)
     return Plan([], 0, lambda _: case.check_stored(c), outputs=c.buffers, routine=routine)
+
+
+def _tuned(case: _Case) -> Plan:
+    build = {"read": _gather, "dot": _gather, "axpy": _update}.get(case.variant, _store)
+
+    def frame(sizes: Mapping[str, int]) -> Sequence[Command]:
+        return build(replace(case, threads=sizes["threads"])).cycle()[0][0].commands
+
+    if case.laps == 1:
+        key = ("bandwidth", case.variant, case.real.lanes, size_class(case.packs))
+        case = replace(case, threads=tune(case.gpu, key, CANDIDATES, frame)[0]["threads"])
+    if case.variant == "axpy":  # the search has moved its state
+        for part in case.arrays.pop("c").buffers:
+            case.gpu.free(part)
+    return replace(build(case), tuning={"threads": case.threads, "laps": case.laps})
 
 
 def _store(case: _Case) -> Plan:

@@ -1,5 +1,6 @@
 """Memory bandwidth, as a fluid solver uses it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +11,14 @@ from mangekyo.gpu.buffer import Pieces
 from mangekyo.gpu.commands import Command
 from mangekyo.gpu.device import Device
 from mangekyo.gpu.random import random_at
-from mangekyo.workloads.arrays import ceil_div, group_threads, padded
+from mangekyo.workloads.arrays import ceil_div, padded
 from mangekyo.workloads.base import Plan, Probe, Setup, Size, Unit, Workload
 from mangekyo.workloads.checks import Indices, close, roundoff, sample
 from mangekyo.workloads.grids import parse_grid, slabs
+from mangekyo.workloads.tuning import size_class, tune
 
 OMEGA = 1.6
-THREADS = 128
+CANDIDATES = [{"threads": threads} for threads in (128, 256, 512)]
 CELL_FLOPS = 260
 
 _AXES = np.eye(3, dtype=np.int64)
@@ -87,18 +89,17 @@ class Lbm(Workload):
     def plan(self, gpu: Device, setup: Setup) -> Plan:
         (width, height, depth), dtype = setup.size, _DTYPES[str(setup.variant)]
         lattice = _Lattice(setup.size, 4 // dtype.itemsize)
-        pitch, threads = lattice.shape[-1], group_threads(gpu, THREADS)
+        pitch = lattice.shape[-1]
         plane = len(WAYS) * height * pitch
         cut = slabs(gpu, depth, 4 * plane, periodic=True)
         old = [gpu.empty(slab.planes * plane, np.uint32, "old") for slab in cut]
         fresh = Pieces([gpu.empty(slab.depth * plane, np.uint32, "fresh") for slab in cut])
-        defines = {"THREADS": threads} | ({"PAIRS": 1} if lattice.lanes == 2 else {})
-        start, advance = (gpu.kernel("lbm", entry, defines) for entry in ("start", "advance"))
+        defines = {"PAIRS": 1} if lattice.lanes == 2 else {}
+        start = gpu.kernel("lbm", "start", defines)
         shape = {"width": width, "height": height, "words": lattice.words, "pitch": pitch}
 
         starts: list[Command] = []
-        frame: list[Command] = []
-        for slab, source, out in zip(cut, old, fresh.buffers, strict=True):
+        for slab, source in zip(cut, old, strict=True):
             done = 0
             while done < slab.planes:  # in stretches that do not cross the box's end
                 z = (slab.first - slab.lead + done) % depth
@@ -106,11 +107,22 @@ class Lbm(Workload):
                 places = {"first": z * plane % 2**32, "made_first": done * plane}
                 starts.append(start.dispatch(count, made=source, count=count, **places, **shape))
                 done += count // plane
-            given = {"old": source, "fresh": out, "planes": slab.planes, "lead": slab.lead}
-            frame.append(
-                advance.dispatch((height * pitch, slab.depth), omega=OMEGA, **given, **shape)
-            )
         gpu.run(starts)
+
+        def frame(sizes: Mapping[str, int]) -> list[Command]:
+            advance = gpu.kernel("lbm", "advance", defines | {"THREADS": sizes["threads"]})
+            return [
+                advance.dispatch(
+                    (height * pitch, slab.depth),
+                    old=source,
+                    fresh=out,
+                    planes=slab.planes,
+                    lead=slab.lead,
+                    omega=OMEGA,
+                    **shape,
+                )
+                for slab, source, out in zip(cut, old, fresh.buffers, strict=True)
+            ]
 
         def check(probe: Probe) -> None:
             at = sample(depth * plane, length=8)
@@ -123,14 +135,16 @@ class Lbm(Workload):
             error = 8 * roundoff(dtype) + 64 * roundoff()
             close("a population", fresh.take(at).view(dtype)[real], expected, error * SHARES[way])
 
+        key = ("lbm", setup.variant, size_class(*setup.size))
+        tuning, commands = tune(gpu, key, CANDIDATES, frame)
         cells = width * height * depth
         return Plan(
-            frame,
+            commands,
             cells,
             check,
             outputs=fresh.buffers,
             bound="memory",
             flops=CELL_FLOPS * cells,
             traffic=2 * len(WAYS) * dtype.itemsize * cells,
-            tuning={"threads": threads},
+            tuning=tuning,
         )
