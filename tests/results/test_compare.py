@@ -273,6 +273,18 @@ def test_unsteady_rounds_raise_the_floor_of_the_whole_run():
     assert "30% to 61% for a run whose rounds were unsteady" in busy.notes[0]
 
 
+def test_other_programs_can_explain_a_loss_and_not_a_gain():
+    software = gpu("llvmpipe", kind="software")
+    quiet = row(device=software, contention=0)
+    starved = row(score=30, device=software, contention=0.7)
+    assert (verdict(quiet, starved), verdict(starved, quiet)) == ("unclear", "unclear")
+    assert verdict(quiet, row(score=10, device=software, contention=0.7)) == "slower"
+    assert verdict(quiet, row(score=200, device=software, contention=0.7)) == "faster"
+    notes = " ".join(compare(run(quiet), run(starved)).notes)
+    assert "up to 70% of the CPU" in notes
+    assert "stop other programs" in notes
+
+
 def test_an_error_of_zero_is_rounding():
     for exact in ({"ci95": (100, 100)}, {"repeats": Repeats(n=3, scores=[100] * 3)}):
         assert verdict(row(**exact), row(score=99.9, ci95=None), threshold=0) == "unclear"

@@ -12,6 +12,7 @@ import mangekyo
 from made_runs import gpu, row, run
 from mangekyo.api.devices import inventory
 from mangekyo.errors import UsageError
+from mangekyo.measure.contention import Usage, share_of_others
 from user_workloads import write_workload
 
 QUICK = {"benchmark": 5, "warmup": 0}
@@ -29,6 +30,20 @@ def test_repeats_are_fresh_processes_and_interleaved(mk, one_backend, tmp_path):
         assert repeats.standard_error == pytest.approx(stdev(repeats.scores) / 3**0.5, 1e-4)
     assert mk("results", "show").stdout.count("N = 3") == 2
     assert "own processes" in mk("compare", "latest", "--by", "size").stdout
+
+
+@pytest.mark.parametrize(
+    ("cores", "idle", "ours", "share"),
+    [(2, 0, 10, 0), (2, 0, 2, 0.8), (2, 1, 4, 0.5), (64, 1, 1, 0), (2, 0, 11, 0), (2, 0, 0, 0.99)],
+)
+def test_the_share_that_other_programs_took(cores, idle, ours, share):
+    assert share_of_others(Usage(5, 5, 5), Usage(15, 5 + idle, 5 + ours), cores) == share
+
+
+def test_a_software_drivers_row_records_that_share(one_backend):
+    options = {"particles": 1000, "headless": True, "time": 0.2, "warmup": 0}
+    [measured] = mangekyo.bench(workload="stream", backend=one_backend, **options).results
+    assert (measured.contention is not None) == (measured.device.kind == "software")
 
 
 def test_a_dry_run_lists_each_case_and_saves_nothing(mk, one_backend, home):

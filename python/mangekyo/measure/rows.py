@@ -160,5 +160,6 @@ def merge_repeats(rows: Sequence[Result]) -> Result:
         score=rounded(mean),
         ci95=(rounded(mean / reach), rounded(mean * reach)),
         repeats=Repeats(n=len(scores), standard_error=rounded(error), scores=scores),
+        contention=max((row.contention for row in rows), key=lambda share: share or 0),
         notes=list(dict.fromkeys(note for row in rows for note in row.notes)),
     )

@@ -11,10 +11,11 @@ from mangekyo.gpu.cache import keep, recall
 from mangekyo.gpu.selection import Inventory, Route
 from mangekyo.gpu.sensors import Monitor
 from mangekyo.measure.cases import Test
+from mangekyo.measure.contention import Contention
 from mangekyo.measure.options import Budget
 from mangekyo.measure.rows import add_sensors, blank_row
 from mangekyo.measure.survey import Survey
-from mangekyo.measure.trial import Outcome, refusal, trial
+from mangekyo.measure.trial import Outcome, Phase, refusal, trial
 from mangekyo.measure.worker import Stopped, Worker
 from mangekyo.results.document import Result
 
@@ -129,12 +130,15 @@ class Schedule:
 
         worker = self._worker_for(case)
         worker.start(trial, route.adapter, test, outcome.rung, self._budget, self.pictures)
+        contention = Contention(worker.pid)
+
+        def on_phase(phase: Phase) -> None:
+            if route.gpu.kind == "software":
+                contention.mark()
+            monitor.start(worker.pid) if phase == "sampling" else monitor.stop()
+
         try:
-            outcome = worker.result(
-                self._timeout,
-                lambda phase: monitor.start(worker.pid) if phase == "sampling" else monitor.stop(),
-                self.stop,
-            )
+            outcome = worker.result(self._timeout, on_phase, self.stop)
         except MangekyoError as error:
             status = "timeout" if isinstance(error, WorkerHung) else "failed"
             outcome.fields = {"status": status, "reason": str(error)}
@@ -143,6 +147,7 @@ class Schedule:
         if outcome.fields["status"] in ("failed", "timeout"):
             self._dismiss()  # its device may be lost
         row = blank_row(test, route, outcome.rung, **outcome.fields)
+        row.contention = contention.share()
         if not test.multi_gpu:  # one GPU's limits and power say nothing of two
             add_sensors(row, route.gpu, monitor, outcome.bound, test.standard)
         return row, outcome

@@ -87,11 +87,8 @@ def _changes(comparison: Comparison, limit: int | None) -> Iterator[RenderableTy
 
 def _reach(row: Change) -> str:
     """How far the interval reaches, as a share of the ratio."""
-    return change_text(row.interval[1] / row.ratio).lstrip("+") if _is_narrow(row) else "wide"
-
-
-def _is_narrow(row: Change) -> bool:
-    return row.interval[1] < 10 * row.ratio
+    reach = max(row.interval[1] / row.ratio, row.ratio / row.interval[0])
+    return change_text(reach).lstrip("+") if reach < 10 else "wide"
 
 
 def _field(comparison: Comparison, limit: int | None) -> Iterator[RenderableType]:

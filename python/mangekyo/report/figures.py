@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from mangekyo.results.document import Result
 from mangekyo.results.likeness import key_of
 from mangekyo.results.metrics import METRICS
+from mangekyo.results.noise import BUSY
 from mangekyo.results.titles import params_text
 
 _USUAL = {"memory": "device", "flights": 2, "vsync": False, "resolution": "1280x720"}
@@ -58,6 +59,8 @@ def remarks(row: Result) -> list[str]:
         said.append("another process used the GPU")
     if "stability" in row.figures:
         said.append(f"its worst interval ran at {row.figures['stability']:.1%} of its best")
+    if (row.contention or 0) > BUSY:
+        said.append("other programs took some of the CPU")
     if row.captured:
         said.append("captured by RenderDoc, so it compares with nothing")
     if row.repeats and row.repeats.n > 1:

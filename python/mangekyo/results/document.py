@@ -160,6 +160,8 @@ class Result(Struct, kw_only=True):
     """RenderDoc's files, in the home's `captures` folder."""
     bottleneck: Bottleneck | None = None
     utilisation: float | None = None
+    contention: Annotated[float, Meta(ge=0, lt=1)] | None = None
+    """For a software driver, the share of the CPU that other programs took from it."""
     ms: FrameTimes | None = None
     samples: Samples | None = None
     repeats: Repeats | None = None

@@ -10,7 +10,7 @@ from mangekyo.results.comparison import Change, Gap, Side
 from mangekyo.results.document import Result
 from mangekyo.results.likeness import SETTINGS
 from mangekyo.results.metrics import Metric
-from mangekyo.results.noise import Error
+from mangekyo.results.noise import BUSY, Error
 from mangekyo.results.pairing import Part
 from mangekyo.results.titles import param_text, test_name
 from mangekyo.text import counted, printable
@@ -82,6 +82,8 @@ def noise_notes(errors: Sequence[Error]) -> Iterator[str]:
         yield f"Intervals include a floor for the noise between processes: {each}."
     if any(error.floor is None for error in errors):
         yield "Repeated rows use the noise that their own processes showed."
+    if (most := max((error.contention for error in errors), default=0)) > BUSY:
+        yield f"Intervals allow for other programs, which took up to {most:.0%} of the CPU."
 
 
 def _span(shares: Sequence[float]) -> str:
@@ -99,6 +101,8 @@ def what_would_settle(
     start = f"To settle the {counted(len(unclear), 'unclear row')}"
     if imported:
         return f"{start}, run the tool again on both sides and see if the changes recur{coarser}."
+    if median(max(a.contention, b.contention) for _, a, b in unclear) > BUSY:
+        return f"{start}, stop other programs and measure with `bench --repeat {_FIRST_REPEAT}`."
     if metric.name != "score":
         return f"{start}, compare the scores of runs made with --repeat {_FIRST_REPEAT}{coarser}."
     if any(a.floor or b.floor for _, a, b in unclear):

@@ -15,6 +15,9 @@ FALSE_ALARMS = 0.05
 UNREST = 3
 """On a busy machine, processes differ about this many times as much as one process's rounds do."""
 
+BUSY = 0.1
+"""The contention above which it is worth a word."""
+
 Timing = Literal["compute", "render", "host"]
 
 
@@ -44,6 +47,8 @@ class Error(NamedTuple):
     processes: int = 1
     floor: Floor | None = None
     """What stands in for the noise between processes, where repeats did not measure it."""
+    contention: float = 0
+    """Other programs may have made the figure worse by this share, and cannot have bettered it."""
 
     @property
     def freedom(self) -> float:
@@ -90,6 +95,9 @@ class Noise:
         return Floor(unrest, _UNSTEADY) if unrest > usual.deviation else usual
 
     def error(self, row: Result) -> Error:
+        return self._scatter(row)._replace(contention=row.contention or 0)
+
+    def _scatter(self, row: Result) -> Error:
         floor = self.floor(row)
         # A row's error bars describe its score, and so the one time that the score comes from.
         if self._metric.name not in ("score", row.timed) or not row.score:
@@ -123,7 +131,7 @@ def interval(ratio: float, a: Error, b: Error, rows: int) -> tuple[float, float]
         reach = float(stdtrit(1 / max(share, 1e-9), quantile))
     # Two repeats among many rows can reach further than a float does.
     factor = math.exp(min(reach * size, 20))
-    return ratio / factor, ratio * factor
+    return ratio / factor * (1 - a.contention), ratio * factor / (1 - b.contention)
 
 
 def verdict(ratio: float, bounds: tuple[float, float], threshold: float) -> Verdict:
