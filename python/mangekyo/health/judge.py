@@ -29,7 +29,8 @@ def judge_answers(rows: Sequence[Result]) -> Finding:
         first = bad[0]
         more = f" (and {counted(len(bad) - 1, 'more test')})" * (len(bad) > 1)
         what = f"{test_name(first)} on {api_title(first.backend)} {_VERBS[first.status]}"
-        return Finding("answers", "FAIL", f"{what}: {first.reason}{more}")
+        cause = " ".join((first.reason or "").splitlines()[:2])  # a compiler may go on for pages
+        return Finding("answers", "FAIL", f"{what}: {cause}{more}")
     right = dict.fromkeys(row.backend for row in rows if row.status == "ok")
     if idle := next((row for row in rows if row.backend not in right), None):
         reason = f"nothing ran on {api_title(idle.backend)}: {idle.reason}"
