@@ -59,6 +59,8 @@ def test_gemm_takes_any_layout(one_gpu, options):
 
 @pytest.mark.parametrize("block", gemm._BLOCKS[1:], ids=str)
 def test_every_block_that_the_search_may_choose(one_gpu, monkeypatch, block):
+    if one_gpu.adapter.backend.startswith("dx"):
+        pytest.skip("FXC takes seconds for each")
     monkeypatch.setattr(gemm, "_BLOCKS", [block])
     precision = "fp32" if gemm._blocks(4) else "fp64"
     fields = outcome_of(one_gpu, "gemm", size="131x260x71", precision=precision).fields

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,12 @@ from mangekyo.gpu.frames import Timings
 
 if TYPE_CHECKING:
     from mangekyo.gpu.device import Device
+
+_QUEUED_CALLS = 4
+# For about half a millisecond.
+_WAIT = """extern "C" __global__ void hold() {
+  for (long long start = clock64(); clock64() - start < 1000000;) {}
+}"""
 
 
 def cupy_for(gpu: "Device") -> ModuleType:
@@ -34,13 +41,27 @@ def as_cupy(buffer: Buffer, *shape: int) -> Any:
     return cupy.ndarray(shape or len(buffer), buffer.dtype, cupy.cuda.MemoryPointer(memory, 0))
 
 
+@cache
+def _waiting_kernel() -> Any:
+    from cupy import RawKernel
+
+    return RawKernel(_WAIT, "hold")
+
+
 def time_routine(routine: Callable[[], object], count: int) -> Timings:
-    """Each call stands between two CUDA events, as a pass does."""
+    """Each call stands between two CUDA events, as a pass does.
+
+    Python may need longer to issue a call than the GPU to run it. So that this is not timed, the
+    GPU is kept waiting before the first event whenever its queue runs low.
+    """
     from cupy import cuda
 
+    wait = _waiting_kernel()
     events = [(cuda.Event(), cuda.Event()) for _ in range(count)]
     began = time.perf_counter()
-    for begin, end in events:
+    for at, (begin, end) in enumerate(events):
+        if at == 0 or events[max(at - _QUEUED_CALLS, 0)][1].done:
+            wait((1,), (1,), ())
         begin.record()
         routine()
         end.record()
