@@ -47,9 +47,7 @@ def gemm(
     alpha, beta = np.array(scale, types.scale), np.array(0, types.scale)
     left, right, result = (as_cupy(each).data.ptr for each in (a, b, c))
     try:
-        from cupy_backends.cuda.libs import cublas
-
-        handle = cupy.cuda.device.get_cublas_handle()
+        handle, cublas = cupy.cuda.device.get_cublas_handle(), cupy.cuda.cublas
     except ImportError as error:
         raise Unsupported(f"CuPy cannot load cuBLAS: {error}") from None
 

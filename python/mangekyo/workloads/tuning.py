@@ -109,7 +109,7 @@ def _race(gpu: Device, frames: Mapping[int, Work]) -> dict[int, float]:
     seconds = dict.fromkeys(frames, math.inf)
     pacer, began = Pacer(gpu), time.perf_counter()
     with ExitStack() as stack:
-        loops = {}
+        loops: dict[int, Frames] = {}
         for place, commands in frames.items():
             if loops and time.perf_counter() - began > _SEARCH_SECONDS:
                 break
