@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image
 
-from mangekyo.workloads import synthpeak
+from mangekyo.workloads import nbody, stream, synthpeak
 from running import assert_caught, assert_verified, outcome_of
 
 PRECISIONS = ["fp32", "fp16", "fp64", "int32"]
@@ -66,12 +66,8 @@ GUARD = "if (GLOBAL_X >= params.count) return;\n  "
 @pytest.mark.parametrize(
     ("case", "old", "new"),
     [
-        (
-            STREAM,
-            GUARD + "Particle p = particles",
-            f"if (GLOBAL_X % 100u == 7u) return; {GUARD}Particle p = particles",
-        ),
-        (STREAM, "p.velocity.w += 1u;", "p.velocity.w += FRAME == 3u ? 0u : 1u;"),
+        (STREAM, "particle < params.count", "particle < params.count && particle % 100u != 7u"),
+        (STREAM, "params.zero, 1u)", "params.zero, FRAME == 3u ? 0u : 1u)"),
         (STREAM, "as_float(velocity) * params.dt", "as_float(velocity) * params.dt * 0.99f"),
         (STREAM, "as_float(velocity) * params.dt", "as_float(0x7FC00000u | velocity)"),
         (STREAM, "float shown = left == x", "float shown = VERTEX % 100u != 7u && left == x"),
@@ -127,6 +123,17 @@ def test_the_picture_is_upright(gpu):
     assert top > 1.5 * bottom
 
 
-def test_fp16_chains_give_the_same_sums_one_at_a_time(gpu, monkeypatch):
-    monkeypatch.setattr(synthpeak, "_SIDE_BY_SIDE", synthpeak._IN_TURN)
-    assert assert_verified(gpu, "synthpeak", precision="fp16", size=1031)["tuning"]["together"] == 1
+@pytest.mark.parametrize(
+    ("module", "options", "way"),
+    [
+        *[(stream, {"particles": 5003, "headless": True}, way) for way in (1, 2, 3)],
+        (nbody, {"bodies": 700, "headless": True}, 2),
+        (synthpeak, {"precision": "fp32", "size": 300}, 2),
+        (synthpeak, {"precision": "fp16", "size": 300}, 2),
+        (synthpeak, {"precision": "fp64", "size": 300}, 1),
+    ],
+)
+def test_what_a_search_may_choose_verifies(gpu, monkeypatch, module, options, way):
+    monkeypatch.setattr(stream, "_WORTH_A_SEARCH", 0)
+    monkeypatch.setattr(module, "tune", lambda gpu, key, ways, work: (ways[way], work(ways[way])))
+    assert_verified(gpu, module.__name__.rpartition(".")[2], **options)

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mangekyo.gpu.buffer import Buffer
-from mangekyo.gpu.commands import Command, Pass
+from mangekyo.gpu.commands import Command, Dispatch, Pass
 from mangekyo.gpu.device import Device
 from mangekyo.workloads._gravity import pulls
 from mangekyo.workloads.base import GFLOP_PER_S, Plan, Probe, Setup, Workload
 from mangekyo.workloads.checks import close, equal, roundoff, sample
 from mangekyo.workloads.points import Points
+from mangekyo.workloads.tuning import size_class, tune
 
 POSITION = np.dtype(("f4", 4))
 VELOCITY = np.dtype([("velocity", "f4", 3), ("steps", "u4")])
@@ -37,15 +38,18 @@ class NBody(Workload):
         velocities = gpu.empty(count, VELOCITY, "velocities")
         limits = gpu.limits
         slices = min(16, limits.max_group_threads // 32, limits.max_shared_bytes // 2048)
-        defines = {"SLICES": f"{slices}u", "THREADS": f"{32 * slices}u"}
-        move = gpu.kernel("nbody", "move", defines, needs=["shared_memory"])
         start = gpu.kernel("nbody", "start")
         points = Points(gpu, "nbody", count, light=36) if setup.draws else None
         state = {"velocities": velocities, "count": count}
-        gpu.run([start.dispatch(count, next_positions=positions[0], **state)])
 
-        def frame(old: Buffer, new: Buffer) -> list[Command | Pass]:
-            step = move.dispatch_groups(
+        def step(way: dict[str, int], old: Buffer, new: Buffer) -> Dispatch:
+            defines = {
+                "SLICES": f"{way['threads'] // 32}u",
+                "THREADS": f"{way['threads']}u",
+                "UNROLLED": f"{way['unrolled']}u",
+                "MEET_UNROLLED": f"MEET{way['unrolled']}(j)",
+            }
+            return gpu.kernel("nbody", "move", defines, needs=["shared_memory"]).dispatch_groups(
                 -(-count // _BODIES_A_GROUP),
                 positions=old,
                 next_positions=new,
@@ -53,9 +57,15 @@ class NBody(Workload):
                 softening=SOFTENING,
                 **state,
             )
-            return (
-                [step, points.render([points.draw(count, 0, positions=new)])] if points else [step]
-            )
+
+        ways = [{"threads": 32 * slices, "unrolled": unrolled} for unrolled in (16, 8, 4)]
+        key = ("nbody", size_class(count))
+        tuning, _ = tune(gpu, key, ways, lambda way: [step(way, *positions)])
+        gpu.run([start.dispatch(count, next_positions=positions[0], **state)])
+
+        def frame(old: Buffer, new: Buffer) -> list[Command | Pass]:
+            drawn = [points.render([points.draw(count, 0, positions=new)])] if points else []
+            return [step(tuning, old, new), *drawn]
 
         def check(probe: Probe) -> None:
             before = positions[probe.frames % 2].read(), velocities.read()
@@ -79,7 +89,7 @@ class NBody(Workload):
             bound="fp32",
             flops=work,
             traffic=64 * count,
-            tuning={"threads": 32 * slices},
+            tuning=tuning,
         )
 
 

@@ -6,18 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mangekyo.gpu.buffer import Pieces
-from mangekyo.gpu.commands import Command, Pass
+from mangekyo.gpu.commands import Command, Dispatch, Pass
 from mangekyo.gpu.device import Device
+from mangekyo.gpu.dialect import Defines
+from mangekyo.gpu.facts import Feature
 from mangekyo.gpu.random import random_at, random_bits
 from mangekyo.workloads.base import GB_PER_S, Plan, Probe, Setup, Size
 from mangekyo.workloads.checks import Indices, close, equal, roundoff, sample
 from mangekyo.workloads.points import DRAWN_WHOLE, Floats, Points, parse_particles
 from mangekyo.workloads.sharing import Part, Portion, Shareable
+from mangekyo.workloads.tuning import size_class, tune
 
 PARTICLE = np.dtype(
     [("position", "f4", 3), ("spare", "f4"), ("velocity", "f4", 3), ("steps", "u4")]
 )
 DT = 2**-9
+
+_WAYS = [{"halves": halves, "batches": batches} for halves in (0, 1) for batches in (1, 2)]
+_WORTH_A_SEARCH = 2**22
 
 
 class Stream(Shareable):
@@ -35,7 +41,7 @@ class Stream(Shareable):
 
     def plan(self, gpu: Device, setup: Setup) -> Plan:
         count = setup.count
-        particles, frame, points = _swarm(gpu, setup, range(count))
+        particles, frame, points, tuning = _swarm(gpu, setup, range(count))
 
         def check(probe: Probe) -> None:
             at = sample(count)
@@ -49,7 +55,9 @@ class Stream(Shareable):
                 points.check(probe.draw(), at, *_on_screen(after))
 
         work = 2 * PARTICLE.itemsize * count
-        return Plan(frame, work, check, bound="memory", flops=6 * count, traffic=work)
+        return Plan(
+            frame, work, check, bound="memory", flops=6 * count, traffic=work, tuning=tuning
+        )
 
     def part(self, gpu: Device, setup: Setup, portion: Portion) -> Part:
         return Part(_swarm(gpu, setup, portion.of(setup.count))[1], None)
@@ -57,23 +65,34 @@ class Stream(Shareable):
 
 def _swarm(
     gpu: Device, setup: Setup, among: range
-) -> tuple[Pieces, list[Command | Pass], Points | None]:
+) -> tuple[Pieces, list[Command | Pass], Points | None, dict[str, int]]:
     """The particles with these indices, and a frame of them."""
     particles = gpu.pieces(len(among), PARTICLE, "particles")
     placed = [(among.start + at, part) for at, part in particles]
-    defines = {"THREADS": min(256, gpu.limits.max_group_threads)}
-    start, move = (gpu.kernel("stream", entry, defines) for entry in ("start", "move"))
+    threads = min(256, gpu.limits.max_group_threads)
+    start = gpu.kernel("stream", "start", {"THREADS": threads})
     points = Points(gpu, "stream", setup.count, light=110) if setup.draws else None
+
+    def moves(way: dict[str, int]) -> list[Dispatch]:
+        batches, halves = way["batches"], way["halves"]
+        defines: Defines = {"THREADS": threads, "BATCHES": f"{batches}u"}
+        needs: list[Feature] = ["shared_memory"] if halves else []
+        move = gpu.kernel("stream", "move_halves" if halves else "move", defines, needs=needs)
+        return [
+            move.dispatch(-(-len(part) // batches), halves=part, count=len(part), dt=DT, zero=0)
+            for _, part in placed
+        ]
+
+    ways = _WAYS if len(among) >= _WORTH_A_SEARCH else _WAYS[:1]
+    tuning, steps = tune(gpu, ("stream", size_class(len(among))), ways, moves)
     gpu.run(
         start.dispatch(len(part), particles=part, count=len(part), first=first % 2**32)
         for first, part in placed
     )
-    frame: list[Command | Pass] = [
-        move.dispatch(len(part), particles=part, count=len(part), dt=DT) for _, part in placed
-    ]
+    frame: list[Command | Pass] = [*steps]
     if points:
         frame.append(points.render([points.draw(len(p), at, drawn=p) for at, p in placed]))
-    return particles, frame, points
+    return particles, frame, points, tuning
 
 
 def _check_motion(at: Indices, before: NDArray[Any], after: NDArray[Any], frames: int) -> None:

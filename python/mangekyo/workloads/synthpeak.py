@@ -19,7 +19,12 @@ PAIRS = 4
 
 # A leg is the steps in one turn of the loop. NVIDIA's compiler fills both of a chip's fp16 pipes
 # only when a thread has one chain in hand.
-_SIDE_BY_SIDE, _IN_TURN = {"together": PAIRS, "leg": 128}, {"together": 1, "leg": 384}
+_WAYS = {
+    "fp32": [(PAIRS, 128, 0), (PAIRS, 128, 1), (PAIRS, 192, 1)],
+    "fp16": [(PAIRS, 128, 0), (1, 384, 0), (1, 384, 1)],
+    "fp64": [(PAIRS, 128, 1), (1, 384, 1)],
+    "int32": [(PAIRS, 128, 0)],
+}
 _THREADS = 128
 _TURN = 0.0234375
 _ROWS = 1024
@@ -53,12 +58,21 @@ class SynthPeak(Workload):
             zip(("whole_a", "whole_b") if whole else "ab", _FACTORS[precision], strict=True)
         )
         constants = {"a": 0, "b": 0, "whole_a": 0, "whole_b": 0} | factors
-        defines = {"SEED": type_, "RESULT": type_, "ROWS": f"{_ROWS}u", "TURN": f"{_TURN}f"}
+        defines = {
+            "SEED": type_,
+            "RESULT": type_,
+            "ROWS": f"{_ROWS}u",
+            "TURN": f"{float(constants['a'])}f",
+        }
         defines |= {"THREADS": str(_THREADS)} | ({"WHOLE": "1"} if whole else {})
 
         def commands(tuning: dict[str, int]) -> list[Dispatch]:
             leg = " ".join(["STEP64"] * (tuning["leg"] // 64))
-            shape: Defines = {"TOGETHER": tuning["together"], "LEG": leg}
+            shape: Defines = {
+                "TOGETHER": tuning["together"],
+                "LEG": leg,
+                "LITERAL": tuning["literal"],
+            }
             kernel = gpu.kernel("synthpeak", None, {**defines, **shape}, needs=needs)
             given = constants | {"legs": STEPS // tuning["leg"]}
             return [
@@ -66,7 +80,9 @@ class SynthPeak(Workload):
                 for _, part in results
             ]
 
-        ways = [_SIDE_BY_SIDE, _IN_TURN] if precision == "fp16" else [_SIDE_BY_SIDE]
+        ways = [
+            dict(zip(("together", "leg", "literal"), way, strict=True)) for way in _WAYS[precision]
+        ]
         tuning, frame = tune(gpu, ("synthpeak", size_class(count)), ways, commands)
 
         def check(probe: Probe) -> None:
