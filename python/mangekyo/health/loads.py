@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mangekyo.errors import TooLarge, Unsupported, WrongResult
+from mangekyo.errors import CompileError, TooLarge, Unsupported, WrongResult
 from mangekyo.gpu.commands import Copy, Pass
 from mangekyo.gpu.device import Device
 from mangekyo.gpu.facts import Adapter
@@ -119,7 +119,7 @@ def _prepare(gpu: Device, name: str) -> tuple[Audited | Patterns, Began]:
 def _first_that_runs(gpu: Device, names: Sequence[str]) -> tuple[Audited | Patterns, Began]:
     try:
         return _prepare(gpu, names[0])
-    except Unsupported:
+    except (Unsupported, CompileError):  # neither is the hardware's fault
         if len(names) == 1:
             raise
         return _first_that_runs(gpu, names[1:])
