@@ -20,7 +20,7 @@ from mangekyo.measure import cases
 from mangekyo.workloads.fft import sizes
 from mangekyo.workloads.fft.planner import Planner, Transform
 from mangekyo.workloads.fft.program import Program
-from mangekyo.workloads.fft.style import style_for
+from mangekyo.workloads.fft.style import alternatives, style_for
 from mangekyo.workloads.fft.tiling import tile
 from running import assert_caught, assert_verified, outcome_of
 
@@ -118,14 +118,17 @@ def test_a_cards_radices_match_numpy(one_gpu, length):
     | st.builds(lambda n: Transform((2**n, 1, 1, 1)), st.integers(0, 27)),
     shared=st.sampled_from([16384, 32768, 49152, 65536]),
     threads=st.sampled_from([128, 256, 768, 1024]),
+    other=st.integers(0, 5),
 )
-def test_a_plan_keeps_within_the_limits(one_gpu, transform, shared, threads):
+def test_a_plan_keeps_within_the_limits(one_gpu, transform, shared, threads, other):
     style = as_on_a_card(one_gpu, transform, shared, threads)
     trips = Planner(transform, style).forward
     if fft_names.is_smooth(transform.points) and transform.sides[3] == 1:
         fits = transform.points <= min(shared // 2 // transform.point_bytes, 8 * threads)
         assert len(trips) == 1 or not fits
-    for tiling in (tiling for trip in trips for tiling in tile(trip, style)):
+    styles = [style, list(alternatives(style, 1).values())[other]]
+    passes = [tile(trip, each) for each in styles for trip in Planner(transform, each).forward]
+    for tiling in itertools.chain(*passes):
         assert tiling.threads <= threads
         for leg in tiling.legs:
             assert math.prod(stage.radix for stage in leg) == tiling.length
@@ -152,6 +155,22 @@ def test_a_row_is_verified_and_has_its_error(gpu):
 )
 def test_the_check_knows_each_family(one_gpu, options):
     assert_verified(one_gpu, "fft", **options)
+
+
+def test_a_search_verifies_whichever_style_wins(one_gpu, monkeypatch, home):
+    raced = []
+
+    def last_wins(gpu, frames):
+        raced.extend(frames)
+        return {place: 1 / (1 + place) for place in frames}
+
+    for module in ("tuning", "fft.program"):
+        monkeypatch.setattr(f"mangekyo.workloads.{module}.searches", lambda gpu: True)
+    monkeypatch.setattr("mangekyo.workloads.tuning._race", last_wins)
+    for _ in range(2):
+        tuning = assert_verified(one_gpu, "fft", size="8x4")["tuning"]
+        assert (tuning["style"], tuning["passes"]) == ("axes apart", 2)
+    assert raced == [0, 1]
 
 
 LINE = "return GROUP_X * lines_a_group + within;"

@@ -159,7 +159,7 @@ class Planner:
     def _trips(self) -> list[Trip]:
         axes = [axis for axis in range(3) if axis == 0 or self._transform.sides[axis] > 1]
         steps = [self._axis(axis) for axis in axes]
-        for count in range(len(axes), 1, -1):
+        for count in range(len(axes) if self._style.joins_axes else 0, 1, -1):
             if first := self._joined(steps[:count], axes[count - 1] + 1):
                 return [first, *(Trip((step,)) for each in steps[count:] for step in each)]
         return [Trip((step,)) for each in steps for step in each]

@@ -1,11 +1,12 @@
 """The planner's choices that depend on the device."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mangekyo.gpu.facts import Adapter, Limits
 
 _KIB = 1024
 _PADDING = 1.07
+_FEW_POINTS = 2**23
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Style:
     shared_points: int
     banks: int
     """The points that shared memory serves at once."""
+    joins_axes: bool = True
 
     def holds(self, points: float) -> bool:
         """Whether shared memory has room for them, and for some padding."""
@@ -64,3 +66,27 @@ def style_for(adapter: Adapter, limits: Limits, point_bytes: int) -> Style:
         shared_points=shared // point_bytes,
         banks=128 // point_bytes,
     )
+
+
+def alternatives(usual: Style, points: int) -> dict[str, Style]:
+    """What is worth timing against the usual style, the likeliest first."""
+    shorter = usual.longest_factor // 2
+    changes = {
+        "fewer passes": replace(
+            usual,
+            least_run=usual.least_run // 2,
+            longest_column=2 * usual.longest_column,
+            longest_factor=2 * usual.longest_factor,
+        ),
+        "radix 16": replace(usual, most_radix=16),
+        "small tiles": replace(
+            usual, least_tile=usual.least_tile // 2, usual_tile=usual.usual_tile // 2
+        ),
+        "short passes": replace(usual, longest_column=shorter, longest_factor=shorter),
+    }
+    # Little work waits on latency and not on memory, so it gains from more threads and groups.
+    spread = {
+        "radix 8": replace(usual, usual_radix=8, most_radix=8),
+        "axes apart": replace(usual, joins_axes=False),
+    }
+    return spread | changes if points <= _FEW_POINTS else changes | spread

@@ -5,7 +5,7 @@ earlier radices multiply to `done`, it writes (b / done) done radix + b % done +
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +41,7 @@ class Tiling:
     length: int
     lines: int
     threads: int
-    style: Style
+    style: Style = field(compare=False)
     legs: tuple[tuple[Stage, ...], ...]
     """The stages of the transform, then those of the way back from a filter."""
 
