@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from mangekyo.errors import UsageError
 from mangekyo.gpu.commands import Copy, Pass
 from mangekyo.measure.cases import tests_of as _tests_of
-from mangekyo.workloads import drawcalls, latency, lbm, reduce, stencil, transfer
+from mangekyo.workloads import drawcalls, gemv, latency, lbm, reduce, stencil, transfer
 from running import assert_caught, assert_verified, outcome_of
 
 
@@ -81,13 +81,20 @@ def test_any_shape_verifies(one_gpu, workload, variant, sides, data):
 
 
 @pytest.mark.parametrize(
-    ("module", "size"), [(reduce, 70_001), (stencil, "67x19x11"), (lbm, "67x5x3")]
+    ("module", "variant", "size"),
+    [
+        (reduce, None, 70_001),
+        (stencil, None, "67x19x11"),
+        (lbm, None, "67x5x3"),
+        (gemv, "N", "131x9001"),
+        (gemv, "T", "301x1503"),
+    ],
 )
-def test_every_candidate_of_the_search_verifies(one_gpu, monkeypatch, module, size):
+def test_every_candidate_of_the_search_verifies(one_gpu, monkeypatch, module, variant, size):
     for candidate in module.CANDIDATES:
         monkeypatch.setattr(module, "CANDIDATES", [candidate])
         name = module.__name__.rpartition(".")[2]
-        assert assert_verified(one_gpu, name, size=size)["tuning"] == candidate
+        assert assert_verified(one_gpu, name, variant=variant, size=size)["tuning"] == candidate
 
 
 @pytest.mark.parametrize(

@@ -22,20 +22,27 @@ from mangekyo.workloads.arrays import (
     Real,
     ceil_div,
     chance_margin,
-    group_threads,
     only_piece,
     padded,
 )
 from mangekyo.workloads.base import GB_PER_S, Plan, Probe, Setup, Size, Workload
 from mangekyo.workloads.checks import Indices, close, roundoff, sample
 from mangekyo.workloads.grids import parse_rectangle
+from mangekyo.workloads.tuning import size_class, tune
 
-THREADS = 256
 TURNS = 8
-GROUPS = 4096
-"""A long sum is cut into stretches until there are about this many groups."""
 MOST_ROUNDS = 8
-DOWN_LANES = 64
+CANDIDATES = [
+    {"threads": threads, "groups": groups, "lanes": lanes}
+    for threads, groups, lanes in (
+        (256, 4096, 64),
+        (256, 4096, 256),
+        (256, 16384, 32),
+        (128, 8192, 128),
+    )
+]
+"""A long sum is cut into stretches until there are about `groups` groups. In the transposed
+product, a group is up to `lanes` threads across."""
 
 _CHECKED_TERMS = 2**19
 _MATRIX_SEED, _VECTOR_SEED = 1, 2
@@ -83,7 +90,6 @@ class Gemv(Workload):
         y = gpu.empty(packs[not transposed], real.pack, "y").view(real.dtype)
         if len(x) > inner:
             x[inner:].write(np.zeros(len(x) - inner))
-        product = _Product(gpu, real, matrix, pitch, x, y, group_threads(gpu, THREADS))
 
         def sums(at: Indices, terms: Indices) -> NDArray[np.float64]:
             row, column = (terms, at[:, None]) if transposed else (at[:, None], terms)
@@ -107,10 +113,15 @@ class Gemv(Workload):
         plan = Plan([], work, check, outputs=[y], bound="memory", traffic=work)
         plan.flops = 2 * rows * columns
         if setup.library:
-            plan.routine = product.routine(rows, transposed)
+            plan.routine = _routine(only_piece(gpu, matrix), x, y, rows, transposed)
         else:
-            plan.frame = product.down() if transposed else product.along()
-            plan.tuning = {"threads": product.threads, "turns": TURNS}
+            way = _Product.down if transposed else _Product.along
+            plan.tuning, plan.frame = tune(
+                gpu,
+                ("gemv", transposed, real.lanes, size_class(rows, columns)),
+                CANDIDATES,
+                lambda sizes: way(_Product(gpu, real, matrix, pitch, x, y, **sizes)),
+            )
         return plan
 
 
@@ -118,9 +129,12 @@ def _lane_bits(wanted: int, most: int) -> int:
     return (min(wanted, most) - 1).bit_length()
 
 
-def _stretches(rounds: int, groups: int) -> tuple[int, int]:
-    """The rounds in each stretch of a sum, and how many stretches that makes."""
-    wanted = max(ceil_div(rounds, MOST_ROUNDS), min(GROUPS // groups, rounds))
+def _stretches(rounds: int, most: int) -> tuple[int, int]:
+    """The rounds in each stretch of a sum, and how many stretches that makes.
+
+    There are more than `most` only where a stretch would be too long to sum accurately.
+    """
+    wanted = max(ceil_div(rounds, MOST_ROUNDS), min(most, rounds))
     each = ceil_div(rounds, wanted)
     return each, ceil_div(rounds, each)
 
@@ -134,6 +148,8 @@ class _Product:
     x: Buffer
     y: Buffer
     threads: int
+    groups: int
+    lanes: int
 
     def _kernel(self, entry: str, weight: str = "REAL(1.0f)") -> Kernel:
         own: Defines = {"THREADS": self.threads, "TURNS": f"{TURNS}u", "WEIGHT": weight}
@@ -148,7 +164,7 @@ class _Product:
     def along(self) -> list[Command]:
         pitch, bits = self.pitch, _lane_bits(ceil_div(self.pitch, TURNS), self.threads)
         groups = [ceil_div(len(a) // pitch, self.threads >> bits) for a in self.matrix.buffers]
-        rounds, stretches = _stretches(ceil_div(pitch, TURNS << bits), sum(groups))
+        rounds, stretches = _stretches(ceil_div(pitch, TURNS << bits), self.groups // sum(groups))
         out = self._partial(stretches)
         given = {"x": self.x, "y": out, "pitch": pitch, "out_pitch": len(self.y), "rounds": rounds}
         frame: list[Command] = [
@@ -179,10 +195,12 @@ class _Product:
     def _down(self, kernel: Kernel, matrix: Pieces, **weights: Buffer) -> list[Command]:
         pitch = len(self.y) // self.real.lanes
         # A fold is small, so it wants many groups and one pass.
-        bits = _lane_bits(pitch, min(DOWN_LANES if weights else 8, self.threads))
+        bits = _lane_bits(pitch, min(self.lanes if weights else 8, self.threads))
         across, a_round = ceil_div(pitch, 1 << bits), TURNS * (self.threads >> bits)
         heights = [len(a) // pitch for a in matrix.buffers]
-        rounds, _ = _stretches(ceil_div(sum(heights), a_round), across if weights else GROUPS)
+        rounds, _ = _stretches(
+            ceil_div(sum(heights), a_round), self.groups // across if weights else 1
+        )
         stretches = [ceil_div(rows, rounds * a_round) for rows in heights]
         out = self._partial(sum(stretches))
         given = {"y_packs": out, "pitch": pitch, "lane_bits": bits, "rounds": rounds, **weights}
@@ -199,9 +217,12 @@ class _Product:
         ]
         return frame + self._fold(out)
 
-    def routine(self, rows: int, transposed: bool) -> Callable[[], object]:
-        a = as_cupy(only_piece(self.gpu, self.matrix).view(self.real.dtype)).reshape(rows, -1)
-        x, y = (self.x[:rows], self.y) if transposed else (self.x, self.y[:rows])
-        arguments = ("T" if transposed else "N", 1, a, as_cupy(x), 0, as_cupy(y))
-        gemv = import_module("cupy.cublas").gemv
-        return lambda: gemv(*arguments)
+
+def _routine(
+    matrix: Buffer, x: Buffer, y: Buffer, rows: int, transposed: bool
+) -> Callable[[], object]:
+    a = as_cupy(matrix.view(x.dtype)).reshape(rows, -1)
+    x, y = (x[:rows], y) if transposed else (x, y[:rows])
+    arguments = ("T" if transposed else "N", 1, a, as_cupy(x), 0, as_cupy(y))
+    gemv = import_module("cupy.cublas").gemv
+    return lambda: gemv(*arguments)
