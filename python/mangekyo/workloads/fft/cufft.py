@@ -14,9 +14,11 @@ class CuFft:
     """It always orders its output, transforms the padding too, and does not normalise."""
 
     def __init__(self, gpu: Device, transform: Transform) -> None:
-        self._cufft = cupy_for(gpu).cuda.cufft
+        cupy_for(gpu)
+        from cupy.cuda import cufft
         from cupyx.scipy.fft import get_fft_plan
 
+        self._cufft = cufft
         complex_, real = np.dtype(f"c{transform.point_bytes}"), transform.real
         element, count = np.finfo(complex_).dtype if real else complex_, math.prod(transform.sides)
         self.signal = gpu.empty(count, element, "signal")
