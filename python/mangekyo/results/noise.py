@@ -28,7 +28,7 @@ class Floor(NamedTuple):
     applies_to: str
 
 
-# tools/verdict_rates.py measures these; docs/compare.md has the method.
+# `tools/verdict_rates.py report` sets these beside the deviations that a machine really shows.
 _DISCRETE: dict[Timing, Floor] = {
     "compute": Floor(0.003, "compute on a discrete GPU (assumed)"),
     "render": Floor(0.006, "drawing on a discrete GPU (assumed)"),
