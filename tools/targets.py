@@ -11,8 +11,13 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from statistics import median
+from unittest.mock import patch
 
 import psutil
+
+import mangekyo
+from mangekyo.gpu.sensors import Sensor
 
 SCORES = {
     "stream": 2980,
@@ -78,6 +83,12 @@ def quickest(*arguments: str) -> float:
     return min(once() for _ in range(3))
 
 
+def without_sensors(workload: str) -> dict[tuple[str, str], float]:
+    with patch("mangekyo.gpu.sensors.sensor_for", lambda gpu: Sensor()):
+        rows = mangekyo.bench(workload=workload, save=False).results
+    return {(row.workload, row.backend): row.score for row in rows if row.score}
+
+
 def main() -> None:
     show("--help, s", quickest("--help"), most=0.2)
     show("devices, s", quickest("devices"), most=1.5)
@@ -99,6 +110,14 @@ def main() -> None:
             100 * (max(each) / min(each) - 1),
             most=0.2 if steady else None,
         )
+
+    unwatched = without_sensors("stream,nbody")
+    costs = [
+        1 - median(each) / unwatched[test, backend]
+        for (test, backend, _), each in scores.items()
+        if (test, backend) in unwatched
+    ]
+    show("what sensors cost a score, %", 100 * median(costs), most=0.2)
 
     for row in bench("--workload", "nbody", "--bodies", "16k")[0]:
         show(f"nbody 16k on {row['backend']}, GFLOP/s", row["score"], least=35_000)

@@ -1,5 +1,6 @@
 """Sensors and limits, on a made-up sysfs and on an H100's published figures."""
 
+from copy import copy
 from types import SimpleNamespace
 
 import pytest
@@ -37,6 +38,7 @@ def test_nothing_is_guessed():
 
 
 def judged(score, bound="memory", standard=True, readings=(BOOSTED,)):
+    readings = [copy(each) for each in readings]
     seen = readings[0] if readings else Reading()
     monitor = SimpleNamespace(take=lambda: readings, card=lambda: H100, seen=seen, loaded_link=None)
     result = row(score=score)
@@ -45,7 +47,9 @@ def judged(score, bound="memory", standard=True, readings=(BOOSTED,)):
 
 
 def test_a_score_is_a_share_of_the_limit():
-    result = judged(3000, readings=[BOOSTED, Reading(watts=700, throttled=("heat",), shared=True)])
+    stale = Reading(watts=120, throttled=("heat",), shared=True, core_mhz=1980, memory_mhz=2619)
+    loaded = [Reading(seconds=0.1, watts=500), Reading(seconds=0.15, watts=700)]
+    result = judged(3000, readings=[stale, *loaded])
     assert result.limit.share == pytest.approx(3000 / 3352.3, 1e-3)
     sensors = result.sensors
     assert (sensors.per_joule, sensors.throttled, sensors.shared) == (5, ["heat"], True)

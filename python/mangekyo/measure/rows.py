@@ -26,6 +26,8 @@ from mangekyo.results.document import (
 
 OVER_THE_LIMIT = 1.05
 
+# An H100's power sensor is up to 0.125 s behind, and the warm-up covers only part of that.
+_STALE_POWER_SECONDS = 0.08
 _SCALES = {"GB/s": 1, "GFLOP/s": 1, "GIOP/s": 1, "TFLOP/s": 1e3, "TOP/s": 1e3}
 
 
@@ -86,6 +88,9 @@ def add_sensors(row: Result, gpu: Gpu, monitor: Monitor, bound: str | None, stan
     if row.score is None:
         return
     if readings:
+        for each in readings:
+            if each.seconds - readings[0].seconds < _STALE_POWER_SECONDS:
+                each.watts = None
         row.sensors = summary(readings)
         if row.sensors.mean_watts and not row.lower_is_better:
             row.sensors.per_joule = rounded(row.score / row.sensors.mean_watts, 4)

@@ -41,6 +41,7 @@ class Monitor:
         self._card = Card()
         self._readings: deque[Reading] = deque(maxlen=_MOST_READINGS)
         self._stopped = threading.Event()
+        self._watching: threading.Thread | None = None
         self._opening = threading.Thread(target=self._open, args=[gpu], daemon=True)
         self._opening.start()
 
@@ -69,29 +70,34 @@ class Monitor:
         self.stop()
         self._stopped, self._readings = threading.Event(), deque(maxlen=_MOST_READINGS)
         arguments = [own_pid, self._stopped, self._readings]
-        threading.Thread(target=self._watch, args=arguments, daemon=True).start()
+        self._watching = threading.Thread(target=self._watch, args=arguments, daemon=True)
+        self._watching.start()
 
     def stop(self) -> None:
         self._stopped.set()
 
     def take(self) -> list[Reading]:
         """The readings since the start, or since the last call."""
+        if self._watching and self._stopped.is_set():
+            self._watching.join(_PERIOD_SECONDS)  # for the last one
         return [self._readings.popleft() for _ in range(len(self._readings))]
 
     def _watch(self, own_pid: int, stopped: threading.Event, readings: deque[Reading]) -> None:
         self._opening.join()
         began, looked = time.monotonic(), 0.0
+        last = False
         while reading := self.sensor.read():
             reading.seconds = time.monotonic()
             for clock in ("core_mhz", "memory_mhz"):
                 highest = max(getattr(self.seen, clock) or 0, getattr(reading, clock) or 0)
                 setattr(self.seen, clock, highest or None)
             readings.append(reading)
+            if last:
+                return
             if reading.seconds - looked > 1:
                 looked, reading.shared = reading.seconds, self.sensor.others_active(own_pid)
             if not (self.loaded_link and self.loaded_link.full):
                 links = filter(None, (self.loaded_link, self.sensor.link()))
                 self.loaded_link = max(links, key=lambda k: k.width << k.generation, default=None)
             # A long measurement is read less often, so that its readings stay few.
-            if stopped.wait(min(_PERIOD_SECONDS + (reading.seconds - began) / 100, 1)):
-                return
+            last = stopped.wait(min(_PERIOD_SECONDS + (reading.seconds - began) / 100, 1))
