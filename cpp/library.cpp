@@ -18,7 +18,10 @@ Library::Library(std::initializer_list<const char*> names) {
     name_ = name;
     if (handle_) return;
   }
-  throw Unsupported(std::string(*names.begin()) + " is not installed");
+#ifndef _WIN32  // a list gives the name on Windows last
+  name_ = *names.begin();
+#endif
+  throw Unsupported(name_ + " is not installed");
 }
 
 void* Library::find(const char* symbol) const {

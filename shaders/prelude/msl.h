@@ -1,5 +1,4 @@
 // The dialect in the Metal Shading Language.
-#include <metal_stdlib>
 using namespace metal;
 
 #define MK_INLINE static inline __attribute__((always_inline))
@@ -22,7 +21,7 @@ using namespace metal;
 #define log2 fast::log2
 
 constexpr sampler mk_nearest(coord::normalized, address::clamp_to_edge, filter::nearest);
-#define sample_texture(image, uv) image.sample(mk_nearest, uv, level(0.0f))
+#define sample_texture(image, uv) image.sample(mk_nearest, uv, metal::level(0.0f))
 
 #define BARRIER threadgroup_barrier(mem_flags::mem_threadgroup)
 #define subgroup_sum simd_sum

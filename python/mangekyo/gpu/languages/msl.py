@@ -19,6 +19,10 @@ class Msl(ArgumentLanguage):
     function_prefix = "MK_INLINE"
     private_space = "thread"
 
+    def header(self, stage: Stage) -> str:
+        # Before the kernel's defines, since one named T or N would break its templates.
+        return "#include <metal_stdlib>"
+
     def context(self, stage: Stage) -> dict[str, str]:
         return (
             {"params": "constant mk_Params& params", "mk": "thread mk_BuiltIns& mk"}
