@@ -1,5 +1,7 @@
 #include "library.hpp"
 
+#include <cstring>
+
 #ifdef _WIN32
 #include <windows.h>
 #else
@@ -11,16 +13,14 @@ namespace mangekyo {
 Library::Library(std::initializer_list<const char*> names) {
   for (const char* name : names) {
 #ifdef _WIN32
+    if (!std::strstr(name, ".dll")) continue;
     handle_ = LoadLibraryExA(name, nullptr, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
 #else
     handle_ = dlopen(name, RTLD_NOW | RTLD_LOCAL);
 #endif
-    name_ = name;
+    if (handle_ || name_.empty()) name_ = name;
     if (handle_) return;
   }
-#ifndef _WIN32  // a list gives the name on Windows last
-  name_ = *names.begin();
-#endif
   throw Unsupported(name_ + " is not installed");
 }
 
