@@ -37,10 +37,7 @@ Facts Device::limits() {
       {"max_groups_y", attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)},
       {"max_groups_z", attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
       {"max_group_threads", attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)},
-      // From sm_90 on, code built for the one architecture may declare all that a group can have.
-      {"max_shared_bytes",
-       attribute(capability >= 90 ? CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
-                                  : CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)},
+      {"max_shared_bytes", attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)},
       {"subgroup_size", attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE)},
       {"max_image_size", attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT)},
   };

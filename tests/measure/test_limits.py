@@ -6,9 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from made_runs import row
+from mangekyo.errors import TooLarge
 from mangekyo.gpu.facts import Adapter
 from mangekyo.gpu.identity import join
 from mangekyo.gpu.peaks import peak_of
+from mangekyo.gpu.room import Room
 from mangekyo.gpu.sensors import Card, Reading, sensor_for, sysfs
 from mangekyo.measure.rows import add_sensors
 
@@ -128,3 +130,10 @@ def test_intel(tmp_path, monkeypatch, files):
 def test_a_card_with_no_sensor_is_silent(capfd):
     assert sensor_for(gpu_of(vendor_id=0x10DE, pci="ffff:ff:1f.0")).read() is None
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_software_drivers_free_memory_is_not_believed():
+    limits = SimpleNamespace(free_bytes=40_000)
+    Room(gpu_of(kind="software").adapters[0], limits).require(2**20, "device")
+    with pytest.raises(TooLarge):
+        Room(gpu_of().adapters[0], limits).require(2**20, "device")

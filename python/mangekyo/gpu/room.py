@@ -35,7 +35,9 @@ class Room:
         self._unified = adapter.kind in ("software", "integrated")
         self.total = {"host": host_room()}
         # An integrated GPU's own heap may be a small part of what it can use.
-        video = limits.free_bytes or adapter.memory_bytes
+        # A software driver's free memory is the host's, and Mesa 25 misreports it.
+        free = None if adapter.kind == "software" else limits.free_bytes
+        video = free or adapter.memory_bytes
         if video and adapter.kind != "integrated":
             self.total["device"] = int(_DEVICE_SHARE * video)
         self.used = dict.fromkeys(self.total, 0)
