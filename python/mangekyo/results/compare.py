@@ -1,7 +1,7 @@
 """Comparing runs: a ratio, an interval and a verdict for each test that they share."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import geometric_mean
 from typing import TypedDict
@@ -68,7 +68,10 @@ def judge(pairing: Pairing, threshold: float, *, allow_missing: bool) -> Compari
     parts, metric = pairing.parts, pairing.metric
     tests = [_Test(cells, metric, pairing.by) for cells in pairing.lines()]
     tests = [test for test in tests if any(row and row.status == "ok" for row in test.cells)]
-    for test, title in zip(tests, test_titles([t.row for t in tests], pairing.shows), strict=True):
+    # A library's one row stands in several tests, which our rows beside it tell apart.
+    uses = Counter(id(row) for test in tests for row in test.cells)
+    named = [min(filter(None, (t.row, *t.cells)), key=lambda row: uses[id(row)]) for t in tests]
+    for test, title in zip(tests, test_titles(named, pairing.shows), strict=True):
         test.title = title
     gaps = list(_gaps(pairing, tests, allow_missing))
     tests = [test for test in tests if any(test.values)]

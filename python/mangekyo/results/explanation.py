@@ -23,6 +23,8 @@ def change_text(ratio: float) -> str:
     """`+1.2%`, or `3.4x` where a percentage would be hard to read."""
     if ratio >= 2:
         return f"{ratio:,.{2 if ratio < 10 else 1 if ratio < 100 else 0}f}x"
+    if ratio < 0.01:
+        return f"1/{1 / ratio:,.0f}"
     percent = 100 * (ratio - 1)
     return f"{percent:+z.{2 if abs(percent) < 1 else 1}f}%"
 
