@@ -2,10 +2,13 @@
 
 import ctypes
 import re
+import sys
 
 import pytest
 
-_LACKING = re.compile(r"^E +ModuleNotFoundError: (No module named '(?!mangekyo).*)", re.MULTILINE)
+_LACKING = re.compile(r"^E +ModuleNotFoundError: (No module named '(\w+).*)", re.MULTILINE)
+# Without these, it is Mangekyo that does not work on Windows.
+_NEVER_SKIPPED = {"mangekyo", *sys.stdlib_module_names}
 
 
 def pytest_configure():
@@ -14,7 +17,8 @@ def pytest_configure():
 
 
 def _skip_if_lacking(report):
-    if report.failed and (found := _LACKING.search(report.longreprtext)):
+    found = report.failed and _LACKING.search(report.longreprtext)
+    if found and found[2] not in _NEVER_SKIPPED:
         report.outcome, report.longrepr = "skipped", (report.fspath, 0, found[1])
     return report
 
