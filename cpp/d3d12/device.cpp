@@ -33,7 +33,10 @@ Device::Device(ComPtr<IDXGIFactory2> factory, Node node, const OpenOptions& opti
     presenters_.push_back({make_allocator(), make_list()});
 }
 
-Device::~Device() { wait_idle(); }
+Device::~Device() {
+  wait_idle();
+  queue.Reset();  // it holds the device, which under Wine must not outlive the adapter
+}
 
 Facts Device::limits() {
   const auto options = node_.ask<D3D12_FEATURE_DATA_D3D12_OPTIONS>(D3D12_FEATURE_D3D12_OPTIONS);

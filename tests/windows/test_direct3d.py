@@ -1,6 +1,7 @@
 """What only Direct3D has: feature levels, two compilers, and WARP."""
 
 import json
+import subprocess
 import sys
 
 import pytest
@@ -61,3 +62,8 @@ def test_shader_model_6_compiles(gpu, monkeypatch):
     hlsl = language_for(gpu.adapter, gpu.limits)
     for stage in stages:
         assert b"DXIL" in hlsl.build(hlsl.translate(stage).text, stage, "")
+
+
+def test_a_script_can_close_its_only_device(backend):
+    code = f"import mangekyo; mangekyo.open_device({backend!r}).close()"
+    subprocess.run([sys.executable, "-c", code], check=True)
