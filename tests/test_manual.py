@@ -33,10 +33,9 @@ def test_examples_run(name, home, tmp_path, monkeypatch, one_backend):
     for language, text in blocks(ROOT / "docs" / name):
         if file := re.match(r"(?:#|//) (\w+\.\w+)\n", text):
             Path(file[1]).write_text(text)
-        elif language == "python":
-            if '"opencl"' not in text or "opencl" in backends_here():
-                Path("example.py").write_text(text)
-                runpy.run_path("example.py")
+        elif language == "python" and ('"opencl"' not in text or "opencl" in backends_here()):
+            Path("example.py").write_text(text)
+            runpy.run_path("example.py")
         for words in commands(text):
             if {"capture", "--capture"} & {*words} and not shutil.which("renderdoccmd"):
                 continue

@@ -3,10 +3,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from stages import every_stage
 
 from mangekyo.gpu.facts import Adapter
 from mangekyo.gpu.languages import language_for
+from stages import every_stage
 
 
 def check(source):
