@@ -9,5 +9,11 @@
 #define GLOBAL_X (GROUP_X * GROUP_WIDTH + LOCAL_X)
 #define GLOBAL_Y (GROUP_Y * GROUP_HEIGHT + LOCAL_Y)
 #define GLOBAL_Z (GROUP_Z * GROUP_DEPTH + LOCAL_Z)
+#ifdef MK_THREADS_IN_A_LOOP
+// PoCL puts threads in a vector's lanes only between barriers.
+#define IN_STEP BARRIER
+#else
+#define IN_STEP
+#endif
 #define VERTEX (MK_VERTEX_ID + params.mk_base_x)
 #define INSTANCE (MK_INSTANCE_ID + params.mk_base_y)

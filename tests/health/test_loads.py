@@ -100,7 +100,7 @@ def test_the_audit_counts_frames_and_wrong_words(small):
     load = audited(small)
     assert load.errors(12) == (0, "")
     assert "skipped" in load.errors(13)[1]
-    with edited_kernels("uint place =", "if (FRAME == 11u && GLOBAL_X < 3u) return; uint place ="):
+    with edited_kernels("float hue =", "if (FRAME == 11u && GLOBAL_X < 3u) return; float hue ="):
         assert audited(small).errors(12)[0] == 3
 
 

@@ -25,7 +25,7 @@ def test_plasma_verifies(gpu, steps, resolution):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("left != 0u", "left != (place % 100u == 7u ? 1u : 0u)"),
+        ("tally = tally *", "if (left != 1u || place % 100u != 7u) tally = tally *"),
         ("params.view.w, x);", "left % 100u == 7u ? 0.0f : params.view.w, x);"),
     ],
 )

@@ -60,7 +60,6 @@ STREAM = ("stream", {"particles": 100_000})
 NBODY = ("nbody", {"bodies": 2000})
 STRESS = ("stress", {"iter": 200})
 RENDER = ("render3d", {"particles": 20_000})
-GUARD = "if (GLOBAL_X >= params.count) return;\n  "
 
 
 @pytest.mark.parametrize(
@@ -86,14 +85,18 @@ GUARD = "if (GLOBAL_X >= params.count) return;\n  "
             (("synthpeak", {"precision": each, "size": 2000}), old, new)
             for each in PRECISIONS
             for old, new in [
-                ("leg != 0u", "leg != (GLOBAL_X % 100u == 7u ? 1u : 0u)"),
+                ("0u; --leg) { LEG IN_STEP;", "(GLOBAL_X % 100u == 7u ? 1u : 0u); --leg) { LEG"),
                 (
                     "STEP64 STEP32 STEP32",
                     "STEP64 STEP32 STEP16 STEP4 STEP4 STEP4 STEP1 STEP1 STEP1",
                 ),
             ]
         ],
-        (("synthpeak", {"size": 2000}), GUARD, f"if (FRAME > 1u) return; {GUARD}"),
+        (
+            ("synthpeak", {"size": 2000}),
+            "GLOBAL_X < params.count",
+            "FRAME < 2u && GLOBAL_X < 2000u",
+        ),
     ],
 )
 def test_a_broken_kernel_is_wrong(gpu, case, old, new):

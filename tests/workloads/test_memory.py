@@ -124,7 +124,7 @@ def test_every_candidate_of_the_search_verifies(one_gpu, monkeypatch, module, va
         ("lbm", "fp32", "67x5x3", "GLOBAL_X >= area", "GLOBAL_X >= area || GLOBAL_X % 100u == 7u"),
         ("lbm", "fp16", "131x5x3", "odd && x == 0u ?", "odd && x == 1u ?"),
         ("texture", None, "131x67", "(x < params.width &&", "(x < params.width && x != 77u &&"),
-        ("shared", None, 1031, "left != 0u", "left != (GLOBAL_X % 100u == 7u ? 1u : 0u)"),
+        ("shared", None, 1031, "READ(7u)", "if (left != 1u || GLOBAL_X % 100u != 7u) READ(7u)"),
         (
             "drawcalls",
             "single",

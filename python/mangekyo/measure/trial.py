@@ -142,7 +142,7 @@ def _measure(
     working_set = gpu.room.working_set
     if outcome.bound == "memory" and working_set < BEYOND_CACHE:
         outcome.bound = "cache"
-        outcome.fields["notes"].append(f"its {bytes_text(working_set)} may be served from cache")
+        outcome.fields["notes"].append(f"{bytes_text(working_set)} may be served from cache")
     if scored.invalid:
         outcome.fields["notes"].append(f"{scored.invalid:,} frames had no valid time")
 

@@ -18,6 +18,8 @@ class OpenCl(ArgumentLanguage):
     private_space = "__private"
 
     def header(self, stage: Stage) -> str:
+        if self.adapter.kind == "software":
+            return "#define MK_THREADS_IN_A_LOOP 1"
         return "#define MK_PTX 1" if (self.adapter.architecture or "").startswith("sm_") else ""
 
     def context(self, stage: Stage) -> dict[str, str]:
