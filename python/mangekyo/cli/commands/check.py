@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 def command(
     fleet: str | None, expect_nodes: str | None, as_json: bool, no_save: bool, **options: Any
 ) -> None:
-    """Say whether each GPU is healthy: PASS, FAIL or UNKNOWN, with reasons.
+    """Say whether each GPU is healthy, and why.
 
     It tests every API's answers, the memory, the speeds, the PCIe link, throttling and ECC. The
     exit code is 0 for PASS, 1 for FAIL and 3 for UNKNOWN.

@@ -21,9 +21,9 @@ from mangekyo.text import printable
 @click.option("--format", default="png", metavar="png|svg", help="One, or both (default png).")
 @showing_options
 def command(**options: Any) -> None:
-    """Draw each chart that the runs support, and say which were skipped.
+    """Draw each chart that the runs support.
 
-    By default they are of the latest run.
+    By default they are of the latest run. It says which it skipped, and why.
 
     \b
     Examples:

@@ -16,7 +16,7 @@ from mangekyo.text import printable
 @click.option("--no-charts", is_flag=True, help="Only words and tables: small enough to paste.")
 @showing_options
 def command(no_charts: bool, **options: Any) -> None:
-    """Write one file to share: findings, tables, charts, system and method.
+    """Write one file to share, with findings, tables and charts.
 
     It works offline. By default it is about the latest run. Given two, it leads with their
     comparison.

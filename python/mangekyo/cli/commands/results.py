@@ -134,7 +134,9 @@ def rank(runs: tuple[str, ...], as_json: bool, **options: Any) -> None:
 def export(
     runs: tuple[str, ...], output: str | None, format: str | None, as_json: bool, **filters: Any
 ) -> None:
-    """Write runs as CSV, JSON, Markdown or Phoronix Test Suite XML; by default, all runs.
+    """Write runs as CSV, JSON, Markdown or Phoronix XML.
+
+    By default it writes all runs.
 
     \b
     Example:

@@ -13,9 +13,10 @@ from mangekyo.cli.progress import terminate_as_interrupt
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @click.option("--theme", default="dark", metavar="dark|light", help="The colours (default dark).")
 def command(port: int | None, no_browser: bool, theme: str) -> None:
-    """Open a dashboard in the browser: measure, watch, compare, import and export.
+    """Open a dashboard in the browser.
 
-    It listens on 127.0.0.1 only, at an address that is new at each start.
+    There you can measure, watch, compare, import and export. It listens on 127.0.0.1 only, at an
+    address that is new at each start.
 
     \b
     Examples:
