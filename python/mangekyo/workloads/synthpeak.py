@@ -120,7 +120,7 @@ def _seeds(precision: str) -> NDArray[Any]:
 
 def _reference(seeds: NDArray[Any], precision: str) -> NDArray[Any]:
     a, b = _FACTORS[precision]
-    dtype = np.uint32 if precision == "int32" else np.float64
+    dtype: np.dtype[Any] = np.dtype("u4" if precision == "int32" else "f8")
     step = np.array([[1, 0], [b, 1]], dtype) @ np.array([[1, a], [0, 1]], dtype)
     sums = seeds.astype(dtype).reshape(2, -1, _ROWS).sum(axis=1, dtype=dtype)
     x, y = np.linalg.matrix_power(step, STEPS) @ sums

@@ -75,7 +75,8 @@ def _spectrum_along(transform: Transform, axis: int, frequencies: Indices) -> Co
     if digits == 1:
         return np.fft.fft(_along(transform, axis, np.arange(side)))[frequencies]
     # The sums over all values of the digits so far, and over those below the axis's end.
-    whole, partial = np.ones(len(frequencies), np.complex128), np.zeros(len(frequencies))
+    whole: Complexes = np.ones(len(frequencies), np.complex128)
+    partial = np.zeros_like(whole)
     values = np.arange(2**_DIGIT_BITS)
     for digit in range(digits):
         shift = _DIGIT_BITS * digit
@@ -84,7 +85,7 @@ def _spectrum_along(transform: Transform, axis: int, frequencies: Indices) -> Co
         end = (transform.filled[axis] >> shift) % len(values)
         partial = whole * terms[:, :end].sum(axis=1) + partial * terms[:, end]
         whole = whole * terms.sum(axis=1)
-    return partial.astype(np.complex128)
+    return partial
 
 
 def _sampled(sides: tuple[int, ...]) -> list[Indices]:
