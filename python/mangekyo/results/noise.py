@@ -34,7 +34,12 @@ _DISCRETE: dict[Timing, Floor] = {
     "render": Floor(0.006, "drawing on a discrete GPU (assumed)"),
     "host": Floor(0.05, "host-timed figures (assumed)"),
 }
-_SOFTWARE = Floor(0.10, "software drivers (assumed)")
+_SOFTWARE = Floor(0.15, "software drivers (measured)")
+# These come from a few frames, or from a thread that competes with the driver's own.
+_SOFTWARE_METRICS = {
+    "render": Floor(0.25, "render times on software drivers (measured)"),
+    "cpu": Floor(1.0, "CPU times on software drivers (measured)"),
+}
 _UNMEASURED = Floor(0.01, "other devices and other tools' figures (assumed)")
 _UNSTEADY = f"a run whose rounds were unsteady ({UNREST} times their spread)"
 _Z95 = NormalDist().inv_cdf(0.975)
@@ -65,7 +70,7 @@ def timing_of(row: Result, metric: Metric) -> Timing:
 
 def _usual_floor(row: Result, run: Run, metric: Metric) -> Floor:
     if row.device.kind == "software":
-        return _SOFTWARE
+        return _SOFTWARE_METRICS.get(metric.name, _SOFTWARE)
     timing = timing_of(row, metric)
     if run.source == "mangekyo" and (timing == "host" or row.device.kind == "discrete"):
         return _DISCRETE[timing]
