@@ -4,6 +4,8 @@
 
 checkout=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 venv=${MANGEKYO_VENV:-$checkout/.venv}
+python_version=$(<"$checkout/.python-version")
+fetched_python=${XDG_CACHE_HOME:-$HOME/.cache}/mangekyo/python$python_version
 
 fail() {
   echo "$*" >&2
@@ -27,12 +29,13 @@ apt_install() {
     --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# A Python of 3.11 or later that can make an environment and build a module.
+# A Python that is new enough, and can make an environment and build a module.
 find_python() {
   local name
-  for name in python3 python3.{14,13,12,11}; do
+  for name in python3 "python$python_version" "$fetched_python/bin/python3"; do
     if "$name" -c 'import ensurepip, os, sys, sysconfig
-assert sys.version_info >= (3, 11) and os.path.exists(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null; then
+assert sys.version_info >= tuple(map(int, sys.argv[1].split(".")))
+assert os.path.exists(sysconfig.get_path("include") + "/Python.h")' "$python_version" 2>/dev/null; then
       echo "$name"
       return
     fi
@@ -40,16 +43,22 @@ assert sys.version_info >= (3, 11) and os.path.exists(sysconfig.get_path("includ
   return 1
 }
 
+install_python() {
+  apt_install ca-certificates
+  if apt-cache show "python$python_version-venv" &>/dev/null; then
+    apt_install "python$python_version"-{venv,dev}
+  elif command -v micromamba >/dev/null; then
+    echo "Installing Python $python_version from conda-forge into $fetched_python" >&2
+    micromamba create -qy -p "$fetched_python" -c conda-forge "python=$python_version" >&2
+  fi
+}
+
 install_build_tools() {
   local packages=(libvulkan1 libegl1)
   command -v c++ >/dev/null || packages+=(g++)
   command -v glslang >/dev/null || command -v glslangValidator >/dev/null || packages+=(glslang-tools)
-  if [[ ! -x $venv/bin/python ]] && ! find_python >/dev/null; then
-    packages+=(ca-certificates python3-venv python3-dev)
-    # Ubuntu 22.04's own Python is too old, but it has a newer one beside it.
-    if grep -qs 'VERSION_CODENAME=jammy' /etc/os-release; then packages+=(python3.11-venv python3.11-dev); fi
-  fi
   apt_install "${packages[@]}"
+  [[ -x $venv/bin/python ]] || find_python >/dev/null || install_python
 }
 
 # Mesa holds the software drivers, and also AMD's and Intel's.
@@ -60,7 +69,8 @@ build() {
   local stamp=$venv/built-with-${1:-nothing}
   if [[ ! -x $venv/bin/pip ]]; then
     local python
-    python=$(find_python) || fail "Mangekyo needs Python 3.11 or later, with venv and its headers."
+    python=$(find_python) || fail "Mangekyo needs Python $python_version, with venv and its headers.
+Install it, or put micromamba on PATH to have it fetched, and run this again."
     "$python" -m venv "$venv" >&2
   fi
   if [[ -e $stamp && -z $(cd "$checkout" && find cmake cpp python shaders CMakeLists.txt pyproject.toml \

@@ -1,5 +1,5 @@
 # From the repository's root:  docker build -f deploy/kubernetes/Dockerfile -t mangekyo:0.1.0 .
-FROM python:3.12-slim-trixie AS build
+FROM python:3.15-slim-trixie AS build
 RUN apt-get update && apt-get install -y --no-install-recommends g++
 COPY CMakeLists.txt NOTICE README.md pyproject.toml /source/
 COPY cmake /source/cmake
@@ -8,7 +8,7 @@ COPY python /source/python
 COPY shaders /source/shaders
 RUN python -m venv /opt/mangekyo && /opt/mangekyo/bin/pip install --no-cache-dir "/source[cuda]"
 
-FROM python:3.12-slim-trixie
+FROM python:3.15-slim-trixie
 # NVIDIA's container runtime brings its own drivers, which need these loaders and X libraries.
 # Mesa holds AMD's and Intel's.
 RUN apt-get update && apt-get install -y --no-install-recommends \

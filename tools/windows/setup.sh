@@ -4,6 +4,7 @@
 
 checkout=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/mangekyo/windows
+version=3.14 # of Python for Windows: the newest that conda-forge was found to have
 
 # Runs a command in the Debian 13 tree, whose Wine 10 gets Direct3D 12 right where Wine 8 does not.
 # The mounts and every process that Wine starts end with the command; the host never sees them.
@@ -37,12 +38,12 @@ make_debian() {
 
 # CMake wants the interpreter that generates code to be of the version that it builds for.
 make_tools() {
-  micromamba create -qy -p "$cache/tools" -c conda-forge python=3.11 pip
+  micromamba create -qy -p "$cache/tools" -c conda-forge "python=$version" pip
   "$cache/tools/bin/python" -m pip install -q --root-user-action=ignore uv cmake ninja
 }
 
 make_python() {
-  micromamba create -qy -p "$cache/python" --platform win-64 -c conda-forge python=3.11
+  micromamba create -qy -p "$cache/python" --platform win-64 -c conda-forge "python=$version"
   # Windows would take this folder, which micromamba fills as on Linux, for Lib.
   rm -r "${cache:?}/python/lib"
 }
@@ -114,7 +115,7 @@ build_package() {
       -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc-posix -DCMAKE_C_FLAGS='-O2 -DMS_WIN64' \
       -DCMAKE_CXX_COMPILER=x86_64-w64-mingw32-g++-posix -DCMAKE_MODULE_LINKER_FLAGS=-static \
       -DPython_EXECUTABLE="$cache/tools/bin/python" -DPython_INCLUDE_DIR="$cache/python/include" \
-      -DPython_LIBRARY="$cache/python/libs/python311.lib" -DPython_SOABI=cp311-win_amd64 \
+      -DPython_LIBRARY="$cache/python/libs/python${version/./}.lib" -DPython_SOABI="cp${version/./}-win_amd64" \
       -DPYBIND11_USE_CROSSCOMPILING=ON -DPYTHON_MODULE_EXTENSION=.pyd -DPYTHON_IS_DEBUG=OFF \
       -DPYTHON_MODULE_DEBUG_POSTFIX= -Dpybind11_DIR="$(python -m pybind11 --cmakedir)" >/dev/null
   fi

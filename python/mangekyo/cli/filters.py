@@ -1,11 +1,9 @@
 """Options that the commands on saved runs share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 metric_option = click.option(
     "--metric",
@@ -26,13 +24,13 @@ _RUNS = (
 )
 
 
-def row_filters(command: Command) -> Command:
+def row_filters[Command: Callable[..., Any]](command: Command) -> Command:
     for option in reversed(_ROWS):
         command = option(command)
     return command
 
 
-def run_filters(command: Command) -> Command:
+def run_filters[Command: Callable[..., Any]](command: Command) -> Command:
     for option in reversed(_RUNS):
         command = option(command)
     return row_filters(command)

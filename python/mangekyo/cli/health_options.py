@@ -1,13 +1,11 @@
 """The options that `check` and `burn` share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from mangekyo.cli.output import json_option
-
-_F = TypeVar("_F", bound=Callable[..., Any])
 
 _OPTIONS = (
     click.option(
@@ -22,7 +20,7 @@ _OPTIONS = (
 )
 
 
-def health_options(command: _F) -> _F:
+def health_options[F: Callable[..., Any]](command: F) -> F:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,7 +12,6 @@ from mangekyo.names import API_TITLES
 NVIDIA, AMD, INTEL = 0x10DE, 0x1002, 0x8086
 
 _VENDORS: dict[int | None, str] = {NVIDIA: "NVIDIA", AMD: "AMD", INTEL: "Intel", 0x1414: "WARP"}
-_T = TypeVar("_T")
 _SOFTWARE = re.compile(
     r"llvmpipe|lavapipe|softpipe|swiftshader|basic render|\bwarp\b|software rasterizer", re.I
 )
@@ -96,7 +94,7 @@ def may_be_same(a: Adapter, b: Adapter) -> bool:
     return a.kind == "software" or _model(a.name).casefold() == _model(b.name).casefold()
 
 
-def first_known(values: Iterable[_T | None]) -> _T | None:
+def first_known[T](values: Iterable[T | None]) -> T | None:
     return next((value for value in values if value), None)
 
 

@@ -1,7 +1,6 @@
 """What a burn remembers of one GPU. It takes as much memory after a week as after a minute."""
 
 import math
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -11,17 +10,15 @@ from mangekyo.measure.rows import summary
 from mangekyo.measure.statistics import SERIES_POINTS, rounded
 from mangekyo.results.document import Samples, Sensors
 
-_T = TypeVar("_T")
 
-
-class Thinned(Generic[_T]):
+class Thinned[T]:
     """Evenly spaced items of a stream of any length."""
 
     def __init__(self) -> None:
-        self.kept: list[_T] = []
+        self.kept: list[T] = []
         self._seen, self._stride = 0, 1
 
-    def add(self, item: _T) -> None:
+    def add(self, item: T) -> None:
         if self._seen % self._stride == 0:
             self.kept.append(item)
             if len(self.kept) > SERIES_POINTS:

@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, TYPE_CHECKING, Any, Concatenate, ParamSpec, Self
+from typing import IO, TYPE_CHECKING, Any, Concatenate, Self
 
 from mangekyo.errors import WorkerHung, WorkerLost
 from mangekyo.text import printable
@@ -20,7 +20,6 @@ from mangekyo.text import printable
 if TYPE_CHECKING:
     from mangekyo.measure.serve import Context
 
-_P = ParamSpec("_P")
 _START = "import sys; sys.path[:] = sys.argv[1:]; from mangekyo.measure.serve import serve; serve()"
 _START_SECONDS = 60
 _TICK_SECONDS = 0.1
@@ -66,8 +65,8 @@ class Worker:
                 self._messages.put(message)
         self._messages.put(("ended", None))
 
-    def start(
-        self, job: "Callable[Concatenate[Context, _P], object]", *args: _P.args, **kwargs: _P.kwargs
+    def start[**P](
+        self, job: "Callable[Concatenate[Context, P], object]", *args: P.args, **kwargs: P.kwargs
     ) -> None:
         """`job` is a function of a module, and gets a Context before its arguments."""
         assert self._process.stdin

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from mangekyo.fft_names import BATCH
 from mangekyo.names import api_title
@@ -27,11 +27,8 @@ _OTHER_WORK = ("NN", "NT", "TN", "TT")
 _SHAPE = re.compile(r"[1-9]\d{0,14}(x[1-9]\d{0,14}){0,3}")
 _NOT_THE_TEST = ("backend", "gpu", "index", "driver", "mode", "library")
 
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def grouped[T, K: Hashable](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from mangekyo.gpu.device import Device
 from mangekyo.gpu.frames import Frames
 from mangekyo.gpu.pacing import Pacer
 
-Tuning = TypeVar("Tuning", bound=Mapping[str, int | str])
 Work = Sequence[Command]
 
 _ROUNDS = 3
@@ -30,7 +28,7 @@ _MARGIN = 0.005
 _HOPELESS = 1.3
 
 
-def tune(
+def tune[Tuning: Mapping[str, int | str]](
     gpu: Device, key: object, candidates: Sequence[Tuning], frame: Callable[[Tuning], Work]
 ) -> tuple[Tuning, Work]:
     """The fastest candidate, for `Plan.tuning`, and its commands.
@@ -76,7 +74,7 @@ def require_shared(gpu: Device, nbytes: int) -> None:
         raise Unsupported(f"needs {nbytes:,} bytes of shared memory, and the limit is {limit:,}")
 
 
-def _fitting(
+def _fitting[Tuning: Mapping[str, int | str]](
     candidates: Sequence[Tuning], frame: Callable[[Tuning], Work], every: bool
 ) -> dict[int, Work]:
     """The commands of those that the device takes, by place. Their kernels compile side by side."""

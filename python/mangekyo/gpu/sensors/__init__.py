@@ -16,7 +16,6 @@ _PERIOD_SECONDS = 0.05
 _MOST_READINGS = 4096
 _PATIENCE_SECONDS = 2.0
 _ASKING_SECONDS = 10.0
-_T = TypeVar("_T")
 
 
 def sensor_for(gpu: Gpu) -> Sensor:
@@ -53,9 +52,9 @@ class Monitor:
         self._opening.join(_PATIENCE_SECONDS)
         return self._card
 
-    def ask(self, question: Callable[[Sensor], _T | None]) -> _T | None:
+    def ask[T](self, question: Callable[[Sensor], T | None]) -> T | None:
         """None if the sensor does not answer in time."""
-        answers: list[_T | None] = []
+        answers: list[T | None] = []
 
         def wait_and_ask() -> None:
             self._opening.join()

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 import msgspec
@@ -17,8 +17,6 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # No tool's line is longer than this.
 _LINE = re.compile(r"([^\r\n]{0,2000})[^\r\n]*(?:\r{0,2}\n|\r|\Z)")
 _GLANCE = 2**16
-
-T = TypeVar("T")
 
 
 class BadFile(UsageError):
@@ -75,7 +73,7 @@ def find_xml(text: str, tag: str) -> Element | None:
         raise BadFile(f"its XML is damaged: {error} from <{tag}>") from error
 
 
-def find_json(text: str, start: re.Pattern[str], kind: type[T]) -> T:
+def find_json[T](text: str, start: re.Pattern[str], kind: type[T]) -> T:
     """The JSON value that begins where `start` first matches, whatever text is around it."""
     match = start.search(text)
     # The C++ tools print a figure that is not finite as a bare word, which JSON lacks.
