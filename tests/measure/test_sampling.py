@@ -1,11 +1,15 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import stdtrit
 
+from mangekyo.gpu import rest
 from mangekyo.gpu.commands import boxes
 from mangekyo.gpu.frames import Frames, Timings
+from mangekyo.measure import sampler as sampling
 from mangekyo.measure.options import Budget
 from mangekyo.measure.sampler import Sampler
 from mangekyo.measure.statistics import half_width, student_975
@@ -36,6 +40,44 @@ def test_the_interval_covers_correlated_frames():
     tallies = [sampler.sample(Budget()) for _ in range(200)]
     covered = [abs(np.log(each.samples().median / 2)) < half_width(each.rounds) for each in tallies]
     assert 0.85 < np.mean(covered) < 1
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now)
+    monkeypatch.setattr(rest, "perf_counter", clock.perf_counter)
+    monkeypatch.setattr(sampling, "time", clock)
+    return clock
+
+
+@pytest.mark.parametrize(("slows", "ms"), [(True, 1), (False, 3)])
+def test_a_steady_low_clock_after_rest_is_waited_out(clock, slows, ms):
+    def times(count):
+        each = np.full(count, 3.0 if clock.now < 0.2 else 1.0)
+        clock.now += each.sum() / 1e3
+        return each
+
+    sampler = clockwork(times)
+    sampler.warm_up(None, rest.Rest(slows=slows).owed())
+    assert sampler.sample(Budget()).samples().median == ms
+
+
+def test_work_pays_for_rest(clock):
+    gpu, owed = rest.Rest(slows=True), []
+    for worked, idle in [(0.1, 0), (5, 0), (0, 0.1), (0, 0.1), (0, 60)]:
+        with gpu.working():
+            clock.now += worked
+        clock.now += idle
+        owed.append(gpu.owed())
+    assert owed == pytest.approx([0.2, 0, 0.03, 0.06, 0.3])
+
+
+def test_a_row_warms_up_for_what_its_gpu_owes(one_gpu, monkeypatch):
+    owed = []
+    monkeypatch.setattr(one_gpu.rest, "owed", lambda: 0.123)
+    monkeypatch.setattr(Sampler, "warm_up", lambda self, seconds, due: owed.append(due))
+    assert_verified(one_gpu, "stream", particles=5000, headless=True)
+    assert owed == [0.123]
 
 
 @given(st.integers(1, 5000))

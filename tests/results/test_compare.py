@@ -261,6 +261,20 @@ def test_the_floor_fits_the_device_and_is_stated():
     assert verdict(row(device=software), row(score=40, device=software)) == "slower"
 
 
+def test_a_frames_cpu_time_must_change_greatly_and_a_busy_gpus_frame_rate_need_not():
+    def changed(metric, a, b):
+        return compare(run(row(**a)), run(row(**b)), metric=metric).rows[0].verdict
+
+    def cpu(ms):
+        return {"ms": FrameTimes(cpu=ms)}
+
+    assert changed("cpu", cpu(0.005), cpu(0.012)) == "unclear"
+    assert changed("cpu", cpu(0.005), cpu(0.05)) == "slower"
+    for bound, expected in (("gpu", "slower"), ("cpu", "unclear")):
+        a, b = ({"fps": fps, "bottleneck": bound} for fps in (100, 95))
+        assert changed("fps", a, b) == expected
+
+
 def test_unsteady_rounds_raise_the_floor_of_the_whole_run():
     def measured(score, *rounds):
         times = dict.fromkeys(("seconds", "min", "median", "mean", "p95", "p99", "max"), 1)

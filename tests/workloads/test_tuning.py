@@ -67,3 +67,11 @@ def test_a_slow_compiler_ends_the_search_early(search, fewest_wins, monkeypatch)
 
 def test_neighbouring_sizes_share_a_class():
     assert size_class(4095, 4097, 1) == size_class(4096, 4096, 1) != size_class(4096, 2048, 1)
+
+
+def test_a_rested_gpu_is_woken_before_the_race(search, one_gpu, monkeypatch):
+    turns, real = [], tuning._time
+    monkeypatch.setattr(one_gpu.rest, "owed", lambda: 0.3)
+    monkeypatch.setattr(tuning, "_time", lambda *given: turns.append(1) or real(*given))
+    search(GROUPS)
+    assert len(turns) > len(GROUPS) * (1 + tuning._ROUNDS)

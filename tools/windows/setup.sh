@@ -44,8 +44,6 @@ make_tools() {
 
 make_python() {
   micromamba create -qy -p "$cache/python" --platform win-64 -c conda-forge "python=$version"
-  # Windows would take this folder, which micromamba fills as on Linux, for Lib.
-  rm -r "${cache:?}/python/lib"
 }
 
 uv_install() { "$cache/tools/bin/uv" pip install -q --python "$cache/tools/bin/python" "$@"; }

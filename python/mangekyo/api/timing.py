@@ -34,7 +34,7 @@ def time(gpu: Device, commands: Command | Iterable[Command], *, seconds: Seconds
     budget = budget_of({"time": seconds})
     with Runner(gpu, Plan(frame, 1, lambda probe: None), flights=2) as runner:
         sampler = Sampler(runner.whole, runner.first_frames(math.inf).seconds)
-        sampler.warm_up(None)
+        sampler.warm_up(None, gpu.rest.owed())
         tally = sampler.sample(budget)
     ms, reach = tally.samples().median, math.exp(half_width(tally.rounds))
     interval = rounded(ms / reach), rounded(ms * reach)

@@ -1,10 +1,11 @@
 """Options that `plot` and `report` share."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mangekyo.cli.filters import Command, metric_option, run_filters
+from mangekyo.cli.filters import metric_option, run_filters
 from mangekyo.errors import UsageError
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _OPTIONS = (
 )
 
 
-def showing_options(command: Command) -> Command:
+def showing_options[F: Callable[..., Any]](command: F) -> F:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command

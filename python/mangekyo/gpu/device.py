@@ -21,6 +21,7 @@ from mangekyo.gpu.kernel import Kernel, Raster
 from mangekyo.gpu.languages import language_for
 from mangekyo.gpu.native import Buffers, NativeKernel
 from mangekyo.gpu.pacing import Pacer
+from mangekyo.gpu.rest import Rest
 from mangekyo.gpu.room import Room
 from mangekyo.gpu.sources import SourceLike, source_of
 from mangekyo.gpu.staging import Staging
@@ -65,6 +66,7 @@ class Device:
         self.language = language_for(self.adapter, self.limits)
         self.staging = Staging(self)
         self.room = Room(self.adapter, self.limits)
+        self.rest = Rest(slows=self.adapter.kind != "software")
         self.kernels: dict[object, Kernel] = {}
         self.resolution = DEFAULT_RESOLUTION
         self.memory: Memory = "device"

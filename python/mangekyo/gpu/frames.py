@@ -80,7 +80,8 @@ class Frames:
         window = self._gpu.window
         size = window.size() if present and window else (0, 0)
         poll_ns = 0 if self._gpu.adapter.kind == "software" else _POLL_NS
-        cpu, passes = self._gpu.core.run(self._handle, first, count, host_clock, poll_ns, size)
+        with self._gpu.rest.working():
+            cpu, passes = self._gpu.core.run(self._handle, first, count, host_clock, poll_ns, size)
         self._gpu.raise_messages()
         compute, render, total = self._gpu_times(passes, first)
         return Timings(

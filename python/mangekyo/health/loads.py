@@ -15,6 +15,7 @@ from mangekyo.health.memory import Patterns
 from mangekyo.measure.cases import Test, tests_of
 from mangekyo.measure.options import Options
 from mangekyo.measure.runner import Runner
+from mangekyo.measure.sampler import Sampler
 from mangekyo.text import counted
 from mangekyo.workloads.base import Params, Probe, Unit
 from mangekyo.workloads.plasma import Plasma
@@ -132,6 +133,7 @@ def burn_load(context: "Context", adapter: Adapter, names: Sequence[str], second
     span = min(INTERVAL_SECONDS, seconds / _LEAST_INTERVALS)
     with Runner(gpu, load.plan, flights=2) as runner:
         period = runner.first_frames(float("inf")).seconds
+        Sampler(runner.whole, period).warm_up(gpu.rest.owed())
         context.emit(began)
         start = last = time.perf_counter()
         errors, intervals = 0, 0

@@ -95,7 +95,8 @@ class Runner(ExitStack):
     def _run(self, count: int, *, draw: bool, present: bool = True) -> tuple[Timings, Times]:
         timed = self._plan.timed
         if self._plan.routine:
-            timings = time_routine(self._plan.routine, count)
+            with self._gpu.rest.working():
+                timings = time_routine(self._plan.routine, count)
         else:
             frames = self._frames(
                 lambda each: draw or not each.renders,

@@ -114,10 +114,12 @@ class Sampler:
             frames = 0 if self._hurry() else frames - len(timings)
             yield timings, scored
 
-    def warm_up(self, seconds: float | None) -> None:
-        """For the time given, or else until two stretches in a row agree."""
+    def warm_up(self, seconds: float | None, owed: float = 0) -> None:
+        """For the time given, or else for the time `owed` and until two stretches agree."""
         began, last = time.perf_counter(), math.nan
-        least, most = (_LEAST_WARMUP, _MOST_WARMUP) if seconds is None else (seconds, seconds)
+        least, most = max(owed, _LEAST_WARMUP), owed + _MOST_WARMUP
+        if seconds is not None:
+            least = most = seconds
         while time.perf_counter() - began < most and not self._hurry():
             batches = self._batches(self._frames_in(ROUND_SECONDS * 0.75))
             now = median(np.concatenate([scored for _, scored in batches])) or math.nan

@@ -33,9 +33,11 @@ class Scaling(NamedTuple):
     note: str
 
 
-def _sampled(run: Callable[[int], tuple[Timings, Times]], period: float, budget: Budget) -> Tally:
+def _sampled(
+    run: Callable[[int], tuple[Timings, Times]], period: float, budget: Budget, *gpus: Device
+) -> Tally:
     sampler = Sampler(run, period)
-    sampler.warm_up(budget.warmup)
+    sampler.warm_up(budget.warmup, max(gpu.rest.owed() for gpu in gpus))
     return sampler.sample(budget)
 
 
@@ -53,7 +55,7 @@ def measure_scaling(
         with Pair(first, second, setup, test.multi_gpu, test.flights) as pair:
             pair.prepare(workload, patience)
             timings = pair.run(_FIRST_FRAMES)[0]
-            both = _sampled(pair.run, timings.seconds / len(timings), budget)
+            both = _sampled(pair.run, timings.seconds / len(timings), budget, first, second)
             pictures = pair.pictures()
             nbytes, copy_ms = pair.copy_cost()
     finally:
@@ -74,7 +76,7 @@ def measure_scaling(
                 runner.compute_only(number - runner.frames)
             runner.whole(1)
             _match(composed, pixels_of(first, None if setup.draws else plan.outputs[0]), alike)
-        one = _sampled(runner.whole, period, budget)
+        one = _sampled(runner.whole, period, budget, first)
         plan.check(runner)
 
     one_ms, both_ms = float(np.median(one.periods)), both.samples().median

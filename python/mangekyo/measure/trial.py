@@ -182,7 +182,7 @@ def _sample(
     whole = Sampler(runner.whole, first.seconds, closed)
     apart = plan.timed == "compute" and first.render[0] > _FAR_LONGER * first.compute[0] > 0
     scoring = Sampler(runner.compute_only, first.compute[0] / 1e3, closed) if apart else whole
-    scoring.warm_up(budget.warmup)
+    scoring.warm_up(budget.warmup, gpu.rest.owed())
     context.emit("sampling")
     scored = scoring.sample(Budget() if apart and shown else budget)
     if not apart:

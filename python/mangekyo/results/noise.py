@@ -30,10 +30,12 @@ class Floor(NamedTuple):
 
 # `tools/verdict_rates.py report` sets these beside the deviations that a machine really shows.
 _DISCRETE: dict[Timing, Floor] = {
-    "compute": Floor(0.003, "compute on a discrete GPU (assumed)"),
-    "render": Floor(0.006, "drawing on a discrete GPU (assumed)"),
+    "compute": Floor(0.003, "compute on a discrete GPU (measured on an H100)"),
+    "render": Floor(0.004, "drawing on a discrete GPU (measured on an H100)"),
     "host": Floor(0.05, "host-timed figures (assumed)"),
 }
+# A few microseconds of a driver's work, which differ greatly from process to process.
+_CPU_METRIC = Floor(0.5, "CPU times of a frame (measured beside an H100)")
 _SOFTWARE = Floor(0.15, "software drivers (measured)")
 # These come from a few frames, or from a thread that competes with the driver's own.
 _SOFTWARE_METRICS = {
@@ -63,6 +65,8 @@ class Error(NamedTuple):
 def timing_of(row: Result, metric: Metric) -> Timing:
     """What a figure's time is taken from, which decides how steady it is."""
     timed = (row.timed or "compute") if metric.name == "score" else metric.name
+    if timed == "fps" and row.bottleneck == "gpu" and row.mode != "window":
+        timed = "total"
     if row.clock == "host" or timed in ("fps", "cpu", "round_trip"):
         return "host"
     return "compute" if timed == "compute" else "render"
@@ -71,6 +75,8 @@ def timing_of(row: Result, metric: Metric) -> Timing:
 def _usual_floor(row: Result, run: Run, metric: Metric) -> Floor:
     if row.device.kind == "software":
         return _SOFTWARE_METRICS.get(metric.name, _SOFTWARE)
+    if metric.name == "cpu" and row.timed != "cpu":
+        return _CPU_METRIC
     timing = timing_of(row, metric)
     if run.source == "mangekyo" and (timing == "host" or row.device.kind == "discrete"):
         return _DISCRETE[timing]

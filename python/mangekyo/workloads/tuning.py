@@ -74,7 +74,7 @@ def require_shared(gpu: Device, nbytes: int) -> None:
         raise Unsupported(f"needs {nbytes:,} bytes of shared memory, and the limit is {limit:,}")
 
 
-def _fitting[Tuning: Mapping[str, int | str]](
+def _fitting[Tuning](
     candidates: Sequence[Tuning], frame: Callable[[Tuning], Work], every: bool
 ) -> dict[int, Work]:
     """The commands of those that the device takes, by place. Their kernels compile side by side."""
@@ -121,13 +121,20 @@ def _race(gpu: Device, frames: Mapping[int, Work]) -> dict[int, float]:
             loop = Frames(gpu, [pacer.split(passes)], flights=2, timestamps=gpu.has("timestamps"))
             loops[place] = stack.enter_context(loop)
             seconds[place] = _time(loop, 1)
+        awake = time.perf_counter() + gpu.rest.owed()
+        while loops and time.perf_counter() < awake:
+            first = min(loops)
+            _time(loops[first], _count(seconds[first]))
         for turn in range(_ROUNDS):
             for place, loop in loops.items():
                 hopeless = turn > 0 and seconds[place] > _HOPELESS * min(seconds.values())
                 if not hopeless and time.perf_counter() - began < _SEARCH_SECONDS:
-                    count = min(math.ceil(_ROUND_SECONDS / seconds[place]), _MOST_FRAMES)
-                    seconds[place] = min(seconds[place], _time(loop, count))
+                    seconds[place] = min(seconds[place], _time(loop, _count(seconds[place])))
     return seconds
+
+
+def _count(frame_seconds: float) -> int:
+    return min(math.ceil(_ROUND_SECONDS / frame_seconds), _MOST_FRAMES)
 
 
 def _time(loop: Frames, count: int) -> float:

@@ -4,7 +4,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import TypeVar
 
 from mangekyo.gpu.identity import NVIDIA, Gpu
 from mangekyo.gpu.sensors import sysfs
