@@ -31,7 +31,7 @@ class Floor(NamedTuple):
 # `tools/verdict_rates.py report` sets these beside the deviations that a machine really shows.
 _DISCRETE: dict[Timing, Floor] = {
     "compute": Floor(0.003, "compute on a discrete GPU (measured on an H100)"),
-    "render": Floor(0.004, "drawing on a discrete GPU (measured on an H100)"),
+    "render": Floor(0.004, "drawing or whole frames on a discrete GPU (measured on an H100)"),
     "host": Floor(0.05, "host-timed figures (assumed)"),
 }
 # A few microseconds of a driver's work, which differ greatly from process to process.
