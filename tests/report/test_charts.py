@@ -85,6 +85,7 @@ def test_a_transforms_sweep_is_one_curve_though_its_batch_changes():
     rows = [row("fft", params={"size": str(n), "batch": 4096 // n}) for n in (8, 16, 32)]
     [panel] = panels("scaling", run(*rows))
     assert len(data(panel, "line")) == 3
+    assert "batch" not in panel.about
 
 
 def test_a_ladder_gives_each_rungs_gain():

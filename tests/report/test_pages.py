@@ -33,6 +33,15 @@ def said(*runs):
     return "\n".join(finding.text for finding in findings(subject_of(runs)))
 
 
+def test_every_size_of_a_sweep_counts_against_a_library():
+    rows = [
+        row("fft", score, library=library, params={"size": size})
+        for size, ours in (("8", 25), ("16", 100), ("32", 400))
+        for library, score in ((None, ours), ("cuFFT", 100))
+    ]
+    assert "1.00x the speed of cuFFT (0.25x to 4.00x in 3 tests)" in said(run(*rows))
+
+
 def command(*arguments, code=0):
     done = CliRunner().invoke(main, list(map(str, arguments)))
     assert done.exit_code == code, done.output or done.exception

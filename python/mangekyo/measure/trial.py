@@ -120,12 +120,14 @@ def _measure(
     with Runner(gpu, plan, test.flights) as runner:
         runner.title = f"Mangekyo {test.name} on {api_title(backend)}"
         runner.still_alive = context.still_alive
+        # The scored work itself wakes the GPU, so that the power sensor has followed it too.
+        owed = gpu.rest.owed()
         first = runner.first_frames(_patience(test, outcome.rung))
         if debugger and test.capture:
             test.capture.run_until_due(lambda: runner.whole(1), runner.window_closed)
             with debugger.capturing():
                 runner.whole(1)
-        scored, whole = _sample(context, gpu, runner, plan, budget, first)
+        scored, whole = _sample(context, gpu, runner, plan, budget, first, owed)
         context.emit("checking")
         if plan.check(runner) is False:
             raise WrongResult("the workload's check returned False")
@@ -172,7 +174,13 @@ def _patience(test: Test, rung: int) -> float:
 
 
 def _sample(
-    context: "Context", gpu: Device, runner: Runner, plan: Plan, budget: Budget, first: Timings
+    context: "Context",
+    gpu: Device,
+    runner: Runner,
+    plan: Plan,
+    budget: Budget,
+    first: Timings,
+    owed: float,
 ) -> tuple[Tally, Tally]:
     """The frames that give the score, and the whole frames: often the same."""
     shown = gpu.window is not None and runner.draws
@@ -182,7 +190,7 @@ def _sample(
     whole = Sampler(runner.whole, first.seconds, closed)
     apart = plan.timed == "compute" and first.render[0] > _FAR_LONGER * first.compute[0] > 0
     scoring = Sampler(runner.compute_only, first.compute[0] / 1e3, closed) if apart else whole
-    scoring.warm_up(budget.warmup, gpu.rest.owed())
+    scoring.warm_up(budget.warmup, owed)
     context.emit("sampling")
     scored = scoring.sample(Budget() if apart and shown else budget)
     if not apart:

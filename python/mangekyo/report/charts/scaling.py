@@ -24,8 +24,8 @@ _BINARY = (
 def scaling(subject: Subject) -> Iterator[Panel]:
     for sweep in subject.sweeps:
         first = sweep.points[0]
-        fixed = (w for w in size_text(first.row).split() if not w.startswith(f"{sweep.param}="))
-        settings = " ".join(fixed)
+        words = [size_text(point.row).split() for point in sweep.points]
+        settings = " ".join(word for word in words[0] if all(word in each for each in words))
         cut = left_out(sweep.points, series_of(sweep.points, lambda point: point.system))
         about = " · ".join(filter(None, (unit_text(first), settings)))
         score = _curves(sweep, lambda point: point.score, axis("y", None))

@@ -140,14 +140,19 @@ def _limits(subject: Subject) -> Iterator[Finding]:
 
 def _libraries(subject: Subject) -> Iterator[Finding]:
     ratios: dict[str, list[float]] = {}
-    for points in subject.tests.values():
+    # Every size of a sweep counts, or the largest would speak for all.
+    for points in grouped(subject.scored, lambda point: point.key).values():
         for own in grouped(points, lambda point: point.system).values():
             ours = max((point.merit for point in own if not point.row.library), default=0)
             for point in own:
                 if ours and point.row.library:
                     ratios.setdefault(point.row.library, []).append(ours / point.merit)
     if ratios:
-        said = [f"{geometric_mean(each):.2f}x the speed of {name}" for name, each in ratios.items()]
+        said = [
+            f"{geometric_mean(each):.2f}x the speed of {name}"
+            + f" ({min(each):.2f}x to {max(each):.2f}x in {len(each)} tests)" * (len(each) > 1)
+            for name, each in ratios.items()
+        ]
         yield Finding(f"Through their best API, the kernels run at {some(said)}.")
 
 
