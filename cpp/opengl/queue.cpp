@@ -48,7 +48,10 @@ class GlQueue final : public Queue, private Encoder {
   }
 
   void end_pass(const Pass& pass) override {
-    if (pass.count_samples) gl.EndQuery(GL_SAMPLES_PASSED);
+    if (pass.count_samples) {
+      gl.Flush();  // llvmpipe counts a batch twice if the query ends just as the batch is full
+      gl.EndQuery(GL_SAMPLES_PASSED);
+    }
     if (pass.render) gl.Disable(GL_SCISSOR_TEST);  // it would clip clears and presents too
     if (timed_) gl.QueryCounter(flight_->queries[pass.index].end, GL_TIMESTAMP);
     gl.PopDebugGroup();

@@ -185,8 +185,13 @@ class VulkanQueue final : public Queue {
       vk.CmdExecuteCommands(commands, pass.threads, flight_->parts[pass.index].data());
       encoder_.start(commands);  // that call leaves all state undefined
     }
-    if (pass.count_samples) vk.CmdEndQuery(commands, flight_->samples, pass.index);
+    if (pass.count_samples && !counts_outside())
+      vk.CmdEndQuery(commands, flight_->samples, pass.index);
     if (pass.render) vk.CmdEndRenderPass(commands);
+    if (pass.count_samples && counts_outside()) {
+      device_.barrier(commands, kAllStages, kAllStages);
+      vk.CmdEndQuery(commands, flight_->samples, pass.index);
+    }
     timestamp(2 * pass.index + 1);
     if (device_.instance.labels) vk.CmdEndDebugUtilsLabelEXT(commands);
   }
@@ -291,9 +296,20 @@ class VulkanQueue final : public Queue {
                                      pass.clear ? 2u : 0u,
                                      clear};
     encoder_.cover_target();
+    if (counts_outside()) begin_counting(pass);
     vk.CmdBeginRenderPass(encoder_.commands, &info,
                           pass.threads > 1 ? VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS
                                            : VK_SUBPASS_CONTENTS_INLINE);
+    if (!counts_outside()) begin_counting(pass);
+  }
+
+  // lavapipe counts a batch twice if the query ends just as the batch is full. A barrier ends the
+  // batch first, and that can stand only outside the render pass.
+  bool counts_outside() const {
+    return device_.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  }
+
+  void begin_counting(const Pass& pass) {
     if (pass.count_samples)
       vk.CmdBeginQuery(encoder_.commands, flight_->samples, pass.index,
                        device_.features.occlusionQueryPrecise ? VK_QUERY_CONTROL_PRECISE_BIT : 0);

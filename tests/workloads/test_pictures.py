@@ -9,9 +9,12 @@ from msgspec.structs import replace
 from mangekyo.errors import Unsupported
 from mangekyo.gpu.adapters import list_adapters
 from mangekyo.gpu.device import Device
+from mangekyo.gpu.frames import Frames
 from mangekyo.gpu.pacing import Pacer
 from mangekyo.workloads.base import Setup
 from mangekyo.workloads.catalogue import built_in
+from mangekyo.workloads.points import Points
+from mangekyo.workloads.stream import PARTICLE
 
 
 @pytest.fixture(scope="module")
@@ -47,3 +50,18 @@ def test_the_picture_is_the_same(gpu, drawing_backend, reference, monkeypatch, w
     different = np.count_nonzero(np.abs(ours - theirs).max(axis=2) > 2)
     assert drawn > 1000
     assert different < 0.02 * drawn
+
+
+def test_fragments_are_counted_once_where_mesas_batch_is_just_full(gpu, drawing_backend):
+    if gpu.adapter.backend not in ("vulkan", "opengl"):
+        pytest.skip("Mesa's own APIs")
+    gpu.reset()
+    counts = range(165_100, 165_420, 10)
+    particles = gpu.empty(counts[-1], PARTICLE)
+    start = gpu.kernel("stream", "start", {"THREADS": 64})
+    gpu.run([start.dispatch(len(particles), particles=particles, count=len(particles), first=0)])
+    points, each = Points(gpu, "stream", 2**20, light=110), 4 if gpu.has("point_size") else 1
+    for count in counts:
+        frame = [[points.render([points.draw(count, 0, drawn=particles)])]]
+        with Frames(gpu, [frame], count_samples=True) as frames:
+            assert frames.run().samples == each * count
