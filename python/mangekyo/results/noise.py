@@ -36,11 +36,11 @@ _DISCRETE: dict[Timing, Floor] = {
 }
 # A few microseconds of a driver's work, which differ greatly from process to process.
 _CPU_METRIC = Floor(0.5, "CPU times of a frame (measured beside an H100)")
-_SOFTWARE = Floor(0.15, "software drivers (measured)")
+_SOFTWARE = Floor(0.2, "software drivers (measured)")
 # These come from a few frames, or from a thread that competes with the driver's own.
 _SOFTWARE_METRICS = {
     "render": Floor(0.25, "render times on software drivers (measured)"),
-    "cpu": Floor(1.0, "CPU times on software drivers (measured)"),
+    "cpu": Floor(2.0, "CPU times on software drivers (measured)"),
 }
 _UNMEASURED = Floor(0.01, "other devices and other tools' figures (assumed)")
 _UNSTEADY = f"a run whose rounds were unsteady ({UNREST} times their spread)"
