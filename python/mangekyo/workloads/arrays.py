@@ -88,7 +88,7 @@ def chance_margin(spread: float, terms: ArrayLike) -> NDArray[np.float64]:
 
     By Hoeffding's bound, it goes further less than once in 10^17 times.
     """
-    return np.asarray(4.5 * spread * np.sqrt(terms))
+    return np.asarray(4.5 * spread * np.sqrt(np.asarray(terms)))
 
 
 def only_piece(gpu: Device, array: Pieces) -> Buffer:

@@ -44,13 +44,15 @@ def _require(what: str, good: NDArray[np.bool_], got: ArrayLike, expected: Array
 
 
 def equal(what: str, got: ArrayLike, expected: ArrayLike) -> None:
-    _require(what, np.atleast_1d(np.equal(got, expected)), got, expected)
+    _require(what, np.atleast_1d(np.asarray(got) == expected), got, expected)
 
 
 def close(what: str, got: ArrayLike, expected: ArrayLike, tolerance: ArrayLike) -> None:
     """`tolerance` is absolute, one for all or one for each value. NaN is never close."""
     with np.errstate(invalid="ignore", over="ignore"):
-        error = np.abs(np.subtract(got, expected, dtype=np.result_type(np.asarray(got), 1.0, "f8")))
+        found = np.asarray(got)
+        wide = np.result_type(found, 1.0, "f8")
+        error = np.abs(np.subtract(found, np.asarray(expected), dtype=wide))
         _require(what, np.atleast_1d(error <= np.asarray(tolerance)), got, expected)
 
 

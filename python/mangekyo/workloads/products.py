@@ -27,4 +27,4 @@ def crossings(matrix: Buffer, width: int, rows: Indices, columns: Indices) -> ND
 
 def products(rows: NDArray[Any], columns: NDArray[Any]) -> NDArray[np.float64]:
     """Each row's dot product with each column."""
-    return rows.astype(np.float64) @ columns.astype(np.float64).T
+    return np.asarray(rows.astype(np.float64) @ columns.astype(np.float64).T)
