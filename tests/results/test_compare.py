@@ -262,17 +262,14 @@ def test_the_floor_fits_the_device_and_is_stated():
 
 
 def test_a_frames_cpu_time_must_change_greatly_and_a_busy_gpus_frame_rate_need_not():
-    def changed(metric, a, b):
-        return compare(run(row(**a)), run(row(**b)), metric=metric).rows[0].verdict
-
     def cpu(ms):
-        return {"ms": FrameTimes(cpu=ms)}
+        return row(ms=FrameTimes(cpu=ms))
 
-    assert changed("cpu", cpu(0.005), cpu(0.012)) == "unclear"
-    assert changed("cpu", cpu(0.005), cpu(0.05)) == "slower"
+    assert verdict(cpu(0.005), cpu(0.012), metric="cpu") == "unclear"
+    assert verdict(cpu(0.005), cpu(0.05), metric="cpu") == "slower"
     for bound, expected in (("gpu", "slower"), ("cpu", "unclear")):
-        a, b = ({"fps": fps, "bottleneck": bound} for fps in (100, 95))
-        assert changed("fps", a, b) == expected
+        a, b = (row(fps=fps, bottleneck=bound) for fps in (100, 95))
+        assert verdict(a, b, metric="fps") == expected
 
 
 def test_unsteady_rounds_raise_the_floor_of_the_whole_run():

@@ -1,13 +1,11 @@
 """The options that `check` and `burn` share."""
 
-from collections.abc import Callable
-from typing import Any
-
 import click
 
 from mangekyo.cli.output import json_option
+from mangekyo.cli.stacking import stacked
 
-_OPTIONS = (
+health_options = stacked(
     click.option(
         "--gpu", metavar="GPU[,GPU]", help="Indices, names or PCI addresses (default: every card)."
     ),
@@ -18,9 +16,3 @@ _OPTIONS = (
     json_option,
     click.option("--no-save", is_flag=True, help="Leave the run out of the history."),
 )
-
-
-def health_options[F: Callable[..., Any]](command: F) -> F:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command

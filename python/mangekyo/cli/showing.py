@@ -1,17 +1,17 @@
 """Options that `plot` and `report` share."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mangekyo.cli.filters import metric_option, run_filters
+from mangekyo.cli.stacking import stacked
 from mangekyo.errors import UsageError
 
 if TYPE_CHECKING:
     from mangekyo.api.reports import Shown
 
-_OPTIONS = (
+showing_options = stacked(
     click.argument("runs", nargs=-1, metavar="[RUN]..."),
     click.option("--all", "everything", is_flag=True, help="Every saved run."),
     click.option(
@@ -26,12 +26,6 @@ _OPTIONS = (
     click.option("--expect-nodes", metavar="LIST", help="With --fleet: gpu[001-500], or a file."),
     click.option("--expect-gpus", metavar="N", help="With --fleet: the cards a node should have."),
 )
-
-
-def showing_options[F: Callable[..., Any]](command: F) -> F:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def take_shown(options: dict[str, Any]) -> "list[Shown]":

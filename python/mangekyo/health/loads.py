@@ -133,7 +133,7 @@ def burn_load(context: "Context", adapter: Adapter, names: Sequence[str], second
     span = min(INTERVAL_SECONDS, seconds / _LEAST_INTERVALS)
     with Runner(gpu, load.plan, flights=2) as runner:
         period = runner.first_frames(float("inf")).seconds
-        Sampler(runner.whole, period).warm_up(gpu.rest.owed())
+        Sampler(runner.whole, period).warm_up(seconds=gpu.rest.owed())
         context.emit(began)
         start = last = time.perf_counter()
         errors, intervals = 0, 0

@@ -141,12 +141,11 @@ def _limits(subject: Subject) -> Iterator[Finding]:
 def _libraries(subject: Subject) -> Iterator[Finding]:
     ratios: dict[str, list[float]] = {}
     # Every size of a sweep counts, or the largest would speak for all.
-    for points in grouped(subject.scored, lambda point: point.key).values():
-        for own in grouped(points, lambda point: point.system).values():
-            ours = max((point.merit for point in own if not point.row.library), default=0)
-            for point in own:
-                if ours and point.row.library:
-                    ratios.setdefault(point.row.library, []).append(ours / point.merit)
+    for own in grouped(subject.scored, lambda point: (point.key, point.system)).values():
+        ours = max((point.merit for point in own if not point.row.library), default=0)
+        for point in own:
+            if ours and point.row.library:
+                ratios.setdefault(point.row.library, []).append(ours / point.merit)
     if ratios:
         said = [
             f"{geometric_mean(each):.2f}x the speed of {name}"
